@@ -1,0 +1,1 @@
+"""Trials against a reference: models, moments, skill and progress."""

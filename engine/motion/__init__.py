@@ -1,0 +1,1 @@
+"""Recordings and what can be measured on one: channels, gestures, repetitions, metrics."""

@@ -1,0 +1,1 @@
+"""The workspace on disk: database, files and migrations."""

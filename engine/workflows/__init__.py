@@ -1,0 +1,1 @@
+"""One module per thing that a mentor does. Pages and the command line both call these."""
