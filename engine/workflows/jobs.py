@@ -1,0 +1,229 @@
+"""Long work: queued on worker threads, with progress, cancelling, and a record that outlives it."""
+
+import logging
+import queue
+import secrets
+import threading
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pkgutil import resolve_name
+from typing import Any, Literal
+
+from filelock import Timeout
+from sqlalchemy import select, update
+
+from engine.errors import Refusal
+from engine.progress import Progress
+from engine.store.tables import JobRow
+from engine.store.workspace import Workspace
+
+State = Literal["queued", "running", "done", "failed", "cancelled", "interrupted"]
+UNFINISHED = ("queued", "running")
+LISTED_JOBS = 30
+
+
+@dataclass(frozen=True)
+class JobKind:
+    """`work(workspace, progress, **arguments)` returns JSON or None. Each lane has one thread."""
+
+    title: str
+    lane: str
+    work: str  # named, not imported, so that starting the server loads no mathematics
+
+
+KINDS = {
+    "demo": JobKind("Preparing the demo", "main", "engine.workflows.demo:load_demo"),
+    "import": JobKind("Importing", "main", "engine.workflows.uploading:import_uploaded"),
+    "learn": JobKind("Learning {task}", "main", "engine.workflows.learning:learn"),
+    "assess": JobKind("Assessing {task}", "follow-up", "engine.workflows.assessing:assess_all"),
+    "validate": JobKind(
+        "Checking skill estimates for {task}", "checks", "engine.workflows.skill:validate"
+    ),
+    "video": JobKind("Converting videos", "video", "engine.workflows.videos:convert_waiting"),
+}
+
+
+@dataclass(frozen=True)
+class Job:
+    id: int
+    kind: str
+    title: str
+    task: str | None
+    state: State
+    share: float
+    message: str
+    error: str | None
+    result: dict[str, Any] | None
+    dismissed: bool
+
+    @property
+    def busy(self) -> bool:
+        return self.state in UNFINISHED
+
+
+class Cancelled(Exception):
+    pass
+
+
+@dataclass
+class _Live:
+    share: float = 0.0
+    message: str = "Waiting for its turn"
+    cancelled: threading.Event = field(default_factory=threading.Event)
+
+
+class Jobs:
+    """One process's runner. `after(workspace, kind)` is called before a job counts as done."""
+
+    def __init__(
+        self, workspace: Workspace, after: Callable[[Workspace, "Jobs"], None] | None = None
+    ) -> None:
+        self._after = after
+        self._runner = f"runner-{secrets.token_hex(8)}"
+        self._alive = workspace.lock(self._runner)
+        self._alive.acquire()
+        self._live: dict[int, _Live] = {}
+        self._lanes: dict[str, queue.SimpleQueue] = defaultdict(queue.SimpleQueue)
+        self._threads: dict[str, threading.Thread] = {}
+        self._starting = threading.Lock()
+
+    def submit(self, workspace: Workspace, kind: str, **arguments: Any) -> int:
+        """Queue a job, unless the same one is already waiting."""
+        with self._starting:
+            job_id, is_new = self._record(workspace, kind, arguments)
+            lane = KINDS[kind].lane
+            if is_new:
+                self._lanes[lane].put((workspace, job_id, kind, arguments))
+            if lane not in self._threads:
+                self._threads[lane] = threading.Thread(target=self._serve, args=[lane], daemon=True)
+                self._threads[lane].start()
+        return job_id
+
+    def run(self, workspace: Workspace, kind: str, progress: Progress, **arguments: Any) -> Any:
+        """Do a job now, in this thread, leaving the same record."""
+        job_id, _ = self._record(workspace, kind, arguments)
+        return self._perform(workspace, job_id, kind, arguments, progress)
+
+    def list(self, workspace: Workspace) -> list[Job]:
+        """The latest jobs of every process, newest first."""
+        with workspace.read() as session:
+            rows = session.scalars(select(JobRow).order_by(JobRow.id.desc()).limit(LISTED_JOBS))
+            return [self._describe(workspace, row) for row in rows]
+
+    def cancel(self, workspace: Workspace, job_id: int) -> None:
+        workspace.require_editor()
+        if live := self._live.get(job_id):
+            live.cancelled.set()
+            self._mark(workspace, job_id, JobRow.state == "queued", state="cancelled")
+
+    def dismiss(self, workspace: Workspace, job_id: int) -> None:
+        self._mark(workspace, job_id, dismissed=True)
+
+    def retry(self, workspace: Workspace, job_id: int) -> None:
+        with workspace.read() as session:
+            row = session.get(JobRow, job_id)
+        if row is not None:
+            self.dismiss(workspace, job_id)
+            self.submit(workspace, row.kind, **row.arguments)
+
+    def close(self) -> None:
+        """Stop at the next step. What was under way is later reported as interrupted."""
+        self._after = None
+        self._alive.release()
+        for live in list(self._live.values()):
+            live.cancelled.set()
+        for lane, thread in list(self._threads.items()):
+            self._lanes[lane].put(None)
+            thread.join(timeout=5)
+
+    def _record(self, workspace: Workspace, kind: str, arguments: dict) -> tuple[int, bool]:
+        with workspace.write(quietly=True) as session:
+            for row in session.scalars(select(JobRow).filter_by(kind=kind, dismissed=False)):
+                if row.arguments == arguments and row.state != "done":
+                    if row.state == "queued" and row.runner == self._runner:
+                        return row.id, False
+                    # Trying again answers the earlier failure.
+                    row.dismissed = not self._describe(workspace, row).busy
+            row = JobRow(
+                kind=kind,
+                arguments=arguments,
+                author=workspace.viewer.name,
+                runner=self._runner,
+                state="queued",
+            )
+            session.add(row)
+        self._live[row.id] = _Live()
+        return row.id, True
+
+    def _serve(self, lane: str) -> None:
+        while queued := self._lanes[lane].get():
+            try:
+                self._perform(*queued, lambda share, message: None)
+            except (Refusal, Cancelled):
+                pass  # the job's row says so
+            except Exception:
+                logging.getLogger(__name__).exception("A %s job failed", queued[2])
+
+    def _perform(
+        self, workspace: Workspace, job_id: int, kind: str, arguments: dict, echo: Progress
+    ) -> Any:
+        live = self._live[job_id]
+
+        def progress(share: float, message: str) -> None:
+            if live.cancelled.is_set():
+                raise Cancelled
+            live.share, live.message = share, message
+            echo(share, message)
+
+        try:
+            progress(0, "Starting")
+            self._mark(workspace, job_id, state="running")
+            result = resolve_name(KINDS[kind].work)(workspace, progress=progress, **arguments)
+            if self._after:
+                self._after(workspace, self)
+            self._mark(workspace, job_id, state="done", result=result)
+            return result
+        except Cancelled:
+            if self._alive.is_locked:
+                self._mark(workspace, job_id, state="cancelled")
+            raise
+        except Exception as error:
+            unexpected = "Something unexpected went wrong; the server's output has the details."
+            reason = str(error) if isinstance(error, Refusal) else unexpected
+            self._mark(workspace, job_id, state="failed", error=reason)
+            raise
+        finally:
+            del self._live[job_id]
+
+    def _mark(self, workspace: Workspace, job_id: int, *conditions: Any, **values: Any) -> None:
+        with workspace.write(quietly=True) as session:
+            session.execute(update(JobRow).filter_by(id=job_id).where(*conditions).values(**values))
+
+    def _describe(self, workspace: Workspace, row: JobRow) -> Job:
+        state: Any = row.state
+        if state in UNFINISHED and not _holds_lock(workspace, row.runner):
+            state = "interrupted"
+        live = self._live.get(row.id) or _Live(message="Running in another program")
+        task = row.arguments.get("task")
+        title = KINDS[row.kind].title.format(task=(task or "").replace("_", " "))
+        return Job(
+            row.id,
+            row.kind,
+            title,
+            task,
+            state,
+            live.share,
+            live.message,
+            row.error,
+            row.result,
+            row.dismissed,
+        )
+
+
+def _holds_lock(workspace: Workspace, runner: str) -> bool:
+    try:
+        with workspace.lock(runner).acquire(blocking=False):
+            return False
+    except Timeout:
+        return True

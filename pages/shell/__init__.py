@@ -1,0 +1,1 @@
+"""The app factory, navigation, access, and the routes that are not pages."""
