@@ -14,7 +14,7 @@ from filelock import Timeout
 from sqlalchemy import select, update
 
 from engine.errors import Refusal
-from engine.progress import Progress
+from engine.progress import Progress, silent
 from engine.store.tables import JobRow
 from engine.store.workspace import Workspace
 
@@ -74,7 +74,7 @@ class _Live:
 
 
 class Jobs:
-    """One process's runner. `after(workspace, kind)` is called before a job counts as done."""
+    """One process's runner. `after` queues what follows from a job that a mentor started."""
 
     def __init__(
         self, workspace: Workspace, after: Callable[[Workspace, "Jobs"], None] | None = None
@@ -94,7 +94,7 @@ class Jobs:
             job_id, is_new = self._record(workspace, kind, arguments)
             lane = KINDS[kind].lane
             if is_new:
-                self._lanes[lane].put((workspace, job_id, kind, arguments))
+                self._lanes[lane].put((workspace, job_id, kind, arguments, silent))
             if lane not in self._threads:
                 self._threads[lane] = threading.Thread(target=self._serve, args=[lane], daemon=True)
                 self._threads[lane].start()
@@ -159,7 +159,7 @@ class Jobs:
     def _serve(self, lane: str) -> None:
         while queued := self._lanes[lane].get():
             try:
-                self._perform(*queued, lambda share, message: None)
+                self._perform(*queued)
             except (Refusal, Cancelled):
                 pass  # the job's row says so
             except Exception:
@@ -180,7 +180,7 @@ class Jobs:
             progress(0, "Starting")
             self._mark(workspace, job_id, state="running")
             result = resolve_name(KINDS[kind].work)(workspace, progress=progress, **arguments)
-            if self._after:
+            if self._after and KINDS[kind].lane == "main":
                 self._after(workspace, self)
             self._mark(workspace, job_id, state="done", result=result)
             return result

@@ -1,0 +1,56 @@
+"""Controls whose values live in the URL."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import dash_mantine_components as dmc
+from dash import Dash, Input
+
+from pages.shell.page import View
+
+SEARCHABLE_FROM = 13
+
+
+def keep_in_url(app: Dash, control: str, name: str, *, redraw: bool = False) -> None:
+    """Write a control's value to the URL, so that reload, Back and a pasted link all work.
+
+    With `redraw`, the page is built again from the new URL. Without it, the page's own
+    callback redraws what depends on the control.
+    """
+    app.clientside_callback(
+        f"value => surgeme.remember({name!r}, value, {str(redraw).lower()})",
+        Input(control, "value"),
+    )
+
+
+def select(
+    control: str, label: str, options: Mapping[Any, str], value: Any, width: int = 200
+) -> Any:
+    """One of `options` (value to text). Callbacks receive the value as a string."""
+    return dmc.Select(
+        id=control,
+        label=label,
+        data=[{"value": str(key), "label": text} for key, text in options.items()],
+        value=None if value is None else str(value),
+        allowDeselect=False,
+        searchable=len(options) >= SEARCHABLE_FROM,
+        limit=100,
+        maxDropdownHeight=440,
+        w=width,
+    )
+
+
+def switch_between(control: str, label: str, options: Mapping[str, str], value: str) -> Any:
+    """A few options, all in sight."""
+    data = [{"value": key, "label": text} for key, text in options.items()]
+    buttons = dmc.SegmentedControl(id=control, data=data, value=value, **{"aria-label": label})
+    return dmc.Stack([dmc.Text(label, size="sm", fw=500), buttons], gap=2)
+
+
+def task_title(task: str) -> str:
+    return task.replace("_", " ")
+
+
+def task_picker(view: View) -> Any:
+    """At most one on a page; its callback is registered for all pages."""
+    return select("task", "Task", {task: task_title(task) for task in view.tasks}, view.task)

@@ -1,0 +1,74 @@
+"""Builds the Dash app around a workspace. Dash's globals are handled here and nowhere else."""
+
+import logging
+
+import dash
+from dash import Dash
+from flask import Flask, Response
+from flask_caching import Cache
+
+from engine.errors import Refusal
+from engine.resources import ASSETS
+from engine.workflows.jobs import Jobs
+from engine.workflows.opening import Workspace
+from pages.shell import access, context, frame, job_bar, routing
+from pages.shell.registry import PAGES
+
+INDEX = """<!DOCTYPE html>
+<html lang="en">
+<head>{%metas%}<title>{%title%}</title><link rel="icon" href="/assets/icons/logo.svg">{%css%}</head>
+<body>{%app_entry%}{%config%}{%scripts%}{%renderer%}</body>
+</html>"""
+
+
+def create_app(workspace: Workspace, jobs: Jobs, token: str, port: int) -> Dash:
+    # Mantine 3 draws a blank page on the React that Dash would choose.
+    dash._dash_renderer._set_react_version("19.2.4")
+    server = Flask(__name__, static_folder=None)
+    access.guard(server, workspace, token, port)
+    app = Dash(
+        __name__,
+        server=server,  # type: ignore[arg-type]
+        assets_folder=str(ASSETS),
+        index_string=INDEX,
+        title="Surgeme",
+        update_title=None,
+        suppress_callback_exceptions=True,
+        prevent_initial_callbacks=True,
+        on_error=_explain,
+        shared_storage=None,
+        enable_mcp=False,
+    )
+    server.extensions["jobs"] = jobs
+    settings = {"CACHE_TYPE": "SimpleCache", "CACHE_THRESHOLD": 100, "CACHE_DEFAULT_TIMEOUT": 0}
+    server.extensions["figures"] = Cache(server, with_jinja2_ext=False, config=settings)
+    app.layout = frame.layout
+    # Callbacks go on the app, never on `dash.callback`, which a second app in a process would lose.
+    for part in (routing, job_bar, *PAGES):
+        part.register(app)
+    _add_security_headers(app)
+    return app
+
+
+def _explain(error: Exception) -> None:
+    if isinstance(error, Refusal):
+        context.notify(str(error), failed=True)
+    else:
+        logging.getLogger(__name__).exception("A callback failed")
+        context.notify("Something went wrong; the server's output has the details.", failed=True)
+
+
+def _add_security_headers(app: Dash) -> None:
+    policy = (
+        f"default-src 'self'; script-src 'self' {' '.join(app.csp_hashes())}; "
+        "style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; font-src 'self' data:; "
+        "object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+    )
+
+    @app.server.after_request
+    def protect(response: Response) -> Response:
+        response.headers["Content-Security-Policy"] = policy
+        response.headers["X-Content-Type-Options"] = "nosniff"
+        response.headers["Referrer-Policy"] = "same-origin"
+        response.headers.setdefault("Cache-Control", "no-store")
+        return response

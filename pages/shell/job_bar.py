@@ -1,0 +1,121 @@
+"""Running and stopped jobs, above every page, and redrawing a page when one that it needs ends."""
+
+from typing import Any
+
+import dash_mantine_components as dmc
+from dash import ALL, Dash, Input, Output, State, ctx, dcc, html, no_update, set_props
+
+from engine.viewer import Viewer
+from engine.workflows.jobs import Job
+from pages.shell import context
+from pages.shell.registry import PAGES
+
+BUSY_POLL_MS = 400
+IDLE_POLL_MS = 4000
+
+
+def layout(viewer: Viewer) -> list[Any]:
+    if not viewer.can_edit:
+        return []
+    jobs = context.jobs().list(context.workspace())
+    return [
+        html.Div(_rows(jobs), id="job-bar", className="job-bar", role="status"),
+        dcc.Interval(id="job-clock", interval=_interval(jobs)),
+        dcc.Store(id="jobs-seen", data=_states(jobs)),
+        # The kinds of job that have just ended. A page that must not be redrawn listens to this.
+        dcc.Store(id="jobs-ended"),
+    ]
+
+
+def register(app: Dash) -> None:
+    @app.callback(
+        Output("job-bar", "children"),
+        Output("job-clock", "interval"),
+        Output("jobs-seen", "data"),
+        Output("jobs-ended", "data"),
+        Input("job-clock", "n_intervals"),
+        State("jobs-seen", "data"),
+    )
+    def poll(_: int, seen: dict[str, str]) -> tuple:
+        jobs = context.jobs().list(context.workspace())
+        states = _states(jobs)
+        if states == seen:
+            for job in jobs:
+                if (
+                    job.busy
+                ):  # only the moving parts, so that a button is not replaced under a click
+                    set_props(f"job-share-{job.id}", {"value": 100 * job.share})
+                    set_props(f"job-message-{job.id}", {"children": job.message})
+            return no_update, no_update, no_update, no_update
+        ended = [
+            j
+            for j in jobs
+            if not j.busy and seen.get(str(j.id), "running") in ("queued", "running")
+        ]
+        kinds = {"kinds": [job.kind for job in ended], "ids": [job.id for job in ended]}
+        return _rows(jobs), _interval(jobs), states, kinds if ended else no_update
+
+    needs = {page.path: list(page.redrawn_after) for page in PAGES}
+    app.clientside_callback(
+        f"""ended => {{
+            const needed = {needs}[location.pathname] || [];
+            if (ended.kinds.some(kind => needed.includes(kind))) surgeme.redraw();
+        }}""",
+        Input("jobs-ended", "data"),
+    )
+
+    @app.callback(Input({"job": ALL, "action": ALL}, "n_clicks"))
+    def act(_: list) -> None:
+        if ctx.triggered_id and ctx.triggered[0]["value"]:
+            jobs = context.jobs()
+            action = {"Cancel": jobs.cancel, "Run again": jobs.retry, "Dismiss": jobs.dismiss}
+            action[ctx.triggered_id["action"]](context.workspace(), ctx.triggered_id["job"])
+            context.watch_jobs()
+
+
+def _states(jobs: list[Job]) -> dict[str, str]:
+    return {str(job.id): "dismissed" if job.dismissed else job.state for job in jobs}
+
+
+def _interval(jobs: list[Job]) -> int:
+    return BUSY_POLL_MS if any(job.busy for job in jobs) else IDLE_POLL_MS
+
+
+def _rows(jobs: list[Job]) -> list[Any]:
+    stopped = ("failed", "interrupted")
+    shown = [job for job in jobs if job.busy or (job.state in stopped and not job.dismissed)]
+    return [_running(job) if job.busy else _stopped(job) for job in reversed(shown)]
+
+
+def _running(job: Job) -> Any:
+    return html.Div(
+        [
+            html.Div([html.Strong(job.title), _button(job, "Cancel")], className="job-line"),
+            dmc.Progress(
+                id=f"job-share-{job.id}",
+                value=100 * job.share,
+                size="sm",
+                **{"aria-label": job.title},
+            ),
+            html.Span(job.message, id=f"job-message-{job.id}", className="quiet"),
+        ],
+        className="job job-running",
+    )
+
+
+def _stopped(job: Job) -> Any:
+    reason = job.error or "It stopped when Surgeme closed. What it had finished is kept."
+    return html.Div(
+        [
+            html.Strong(f"{job.title}: {job.state}"),
+            html.Span(reason),
+            html.Div([_button(job, "Run again"), _button(job, "Dismiss")], className="row"),
+        ],
+        className="job job-stopped",
+    )
+
+
+def _button(job: Job, action: str) -> Any:
+    return dmc.Button(
+        action, id={"job": job.id, "action": action}, variant="default", size="compact-xs"
+    )

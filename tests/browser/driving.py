@@ -1,0 +1,91 @@
+"""A real server and a real Chromium, for tests and benchmarks."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from contextlib import contextmanager
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from playwright.sync_api import expect
+
+from engine.resources import ROOT
+
+CHROMIUM = os.environ.get("SURGEME_TEST_BROWSER") or next(
+    filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
+)
+PATIENCE_MS = 30_000
+
+
+@dataclass
+class Server:
+    process: subprocess.Popen
+    entrance: str  # the printed address, with its token
+
+    @property
+    def origin(self):
+        return f"http://{urlsplit(self.entrance).netloc}"
+
+
+@contextmanager
+def serving(workspace_folder, program=(sys.executable, str(ROOT / "app.py")), options=()):
+    command = [*program, "serve", "--no-browser", "--port", "0", "--workspace", workspace_folder]
+    with subprocess.Popen([*command, *options], stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield Server(process, re.search(r"http\S+", process.stdout.readline()).group())
+        finally:
+            process.kill()
+
+
+def launch(playwright):
+    return playwright.chromium.launch(executable_path=CHROMIUM)
+
+
+@contextmanager
+def visiting(browser, server, **options):
+    """A signed-in tab. Leaving fails on any console error, or any request to another host."""
+    context = browser.new_context(**{"viewport": {"width": 1440, "height": 900}, **options})
+    context.set_default_timeout(PATIENCE_MS)
+    expect.set_options(timeout=PATIENCE_MS)
+    faults = []
+    context.on("console", lambda line: line.type == "error" and faults.append(line.text))
+    context.on("weberror", lambda error: faults.append(str(error.error)))
+    own = (server.origin, f"blob:{server.origin}", "data:")
+    context.on("request", lambda asked: asked.url.startswith(own) or faults.append(asked.url))
+    page = context.new_page()
+    try:
+        page.goto(server.entrance)
+        yield page
+        assert faults == []
+    finally:
+        context.close()
+
+
+def settle(page):
+    """Wait until the page is built, no callback is under way and every chart is drawn."""
+    page.wait_for_selector(".page")
+    assert page.get_by_text("Something went wrong").count() == 0
+    busy = "[data-dash-is-loading=true], .dash-graph--pending, .chart:not(:has(.main-svg))"
+    for _ in range(2):  # one callback may start the next
+        expect(page.locator(f":is({busy}):visible:not(#job-bar)")).to_have_count(0)
+        page.wait_for_timeout(100)
+
+
+def open_page(page, title):
+    page.evaluate("document.querySelector('.page')?.classList.replace('page', 'left')")
+    page.get_by_role("navigation", name="Pages").get_by_role("link", name=title).click()
+    settle(page)
+
+
+def choose(page, label, option):
+    page.get_by_role("combobox", name=label, exact=True).click()
+    page.get_by_role("option", name=option, exact=True).click()
+    settle(page)
+
+
+def wait_for_jobs(page, timeout_ms=240_000):
+    expect(page.locator(".job-running")).to_have_count(0, timeout=timeout_ms)
+    expect(page.locator(".job-stopped")).to_have_count(0)
+    settle(page)
