@@ -1,0 +1,67 @@
+"""Plain measures and arrangements of a dictionary."""
+
+import numpy as np
+
+from engine.arrays import Floats, Ints
+
+
+def boxes(edges: Ints) -> Floats:
+    """Atoms of unit norm, each flat from one edge up to the next."""
+    index = np.arange(edges[-1])
+    return normalise(((index >= edges[:-1, None]) & (index < edges[1:, None])).astype(float))
+
+
+def equal_boxes(count: int, length: int) -> Floats:
+    """The paper's start. There cannot be more boxes than samples."""
+    count = min(count, length)
+    return boxes(np.arange(count + 1) * length // count)
+
+
+def normalise(atoms: Floats) -> Floats:
+    """Scale to unit norm; an atom that is all zero stays so."""
+    norms = np.sqrt(np.einsum("ij,ij->i", atoms, atoms))
+    return atoms / np.where(norms > 0, norms, 1.0)[:, None]
+
+
+def centres(atoms: Floats) -> Floats:
+    """The sample about which each unit atom's energy balances."""
+    return atoms**2 @ np.arange(atoms.shape[1], dtype=float)
+
+
+def arrange(atoms: Floats) -> Floats:
+    """Normalise, turn each atom mostly upwards, and put the trend first and the rest by time.
+
+    The trend is the widest atom: the one whose energy is spread over the most samples.
+    """
+    if not len(atoms):
+        return atoms
+    atoms = normalise(atoms)
+    size = np.abs(atoms)
+    atoms[np.einsum("ij,ij->i", atoms, size) < 0] *= -1
+    place = centres(atoms)
+    place[size.sum(axis=1).argmax()] = -1
+    return atoms[place.argsort(kind="stable")]
+
+
+def coherence(atoms: Floats) -> float:
+    """µ, Equation 2: the largest absolute cosine between two atoms; 0 for fewer than two."""
+    unit = normalise(atoms)
+    cosines = np.abs(unit @ unit.T)
+    np.fill_diagonal(cosines, 0.0)
+    return float(cosines.max(initial=0.0))
+
+
+def overlap(atoms: Floats) -> float:
+    """µ⁺, Equation 3: µ of the atoms' absolute values. It is 0 only if no two share a sample."""
+    return coherence(np.abs(atoms))
+
+
+def matched_cosines(atoms: Floats, others: Floats) -> Floats:
+    """Each atom's cosine with its partner among `others`, paired one to one; 0 without one."""
+    from scipy.optimize import linear_sum_assignment
+
+    cosines = np.abs(normalise(atoms) @ normalise(others).T)
+    rows, partners = linear_sum_assignment(cosines, maximize=True)
+    matched = np.zeros(len(atoms))
+    matched[rows] = cosines[rows, partners]
+    return matched
