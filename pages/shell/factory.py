@@ -11,7 +11,7 @@ from engine.errors import Refusal
 from engine.resources import ASSETS
 from engine.workflows.jobs import Jobs
 from engine.workflows.opening import Workspace
-from pages.shell import access, context, frame, job_bar, routing
+from pages.shell import access, context, frame, job_bar, media, routing
 from pages.shell.registry import PAGES
 
 INDEX = """<!DOCTYPE html>
@@ -44,7 +44,7 @@ def create_app(workspace: Workspace, jobs: Jobs, token: str, port: int) -> Dash:
     server.extensions["figures"] = Cache(server, with_jinja2_ext=False, config=settings)
     app.layout = frame.layout
     # Callbacks go on the app, never on `dash.callback`, which a second app in a process would lose.
-    for part in (routing, job_bar, *PAGES):
+    for part in (routing, job_bar, media, *PAGES):
         part.register(app)
     _add_security_headers(app)
     return app
