@@ -1,0 +1,184 @@
+"""Learn a task's gestures from its labelled trials, and recognise them in the others.
+
+A linear discriminant and a forest weigh each frame; a Markov chain keeps the order plausible.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+from statistics import median
+
+import numpy as np
+
+from engine.arrays import Floats, Ints
+from engine.motion.features import FRAME_S, Frames, Singles, in_context
+from engine.motion.recognition_forest import grow_forest, vote
+from engine.motion.recognition_phases import (
+    AFTER,
+    BEFORE,
+    UNKNOWN,
+    DiscriminantFitter,
+    build_chain,
+    likeliest_phases,
+    log_likelihoods,
+)
+from engine.motion.structure_model import Chain, Discriminant, Recogniser
+from engine.motion.trial import Gesture
+from engine.progress import Progress, portion
+
+_PHASES_PER_GESTURE = 3
+_SHRINKAGE = 0.1
+_CONTRASTS = 100
+# The forest also sees each trial as if done faster and slower, with each signal a little off.
+_PACES = (1.0, 0.6, 1.6)
+_JITTER = 0.3
+# Neighbouring frames share most of their windows, so each is only a fraction of new evidence.
+_DISCRIMINANT_WEIGHT = 0.04
+_FOREST_WEIGHT = 0.3
+_PRIOR = 0.7
+# The weight, in sightings, of an order of gestures that no labelled trial shows.
+_UNSEEN = 0.02
+
+
+def learn_recogniser(
+    trials: Sequence[Frames], labels: Sequence[Sequence[Gesture]], progress: Progress
+) -> Recogniser:
+    """Fit to one or more trials and their gestures."""
+    phase_labels, openings, gesture_phases = _lay_out_phases(labels)
+    count = len(phase_labels)
+    paths = [_even_phases(*each) for each in zip(trials, labels, gesture_phases, strict=True)]
+    features = [in_context(frames.signals) for frames in trials]
+    fitter = DiscriminantFitter(np.vstack(features), _SHRINKAGE)
+    discriminant = fitter.fit(np.concatenate(paths), count)
+
+    progress(0.1, "Learning to recognise gestures")
+    chain = _count_chain(paths, gesture_phases, openings, count)
+    owners = np.searchsorted(openings, np.arange(count), "right")
+    for path, described in zip(paths, features, strict=True):
+        # Move the bounds between a gesture's phases to where the motion changes.
+        free = (owners == owners[path, None]) | (path == UNKNOWN)[:, None]
+        evidence = np.where(free, 0.3 * log_likelihoods(discriminant, described), -1e3)
+        moved = likeliest_phases(chain, evidence)
+        np.copyto(path, moved, where=(path > AFTER) & (owners[moved] == owners[path]))
+    phases = np.concatenate(paths)
+    discriminant = fitter.fit(phases, count)
+    del features, fitter
+
+    random = np.random.default_rng(0)
+    contrasts = _contrasts(discriminant, random)
+    varied, varied_phases = _vary(trials, paths, contrasts, random)
+    frame_counts = np.bincount(phases[phases != UNKNOWN], minlength=count) + 5.0
+    return Recogniser(
+        labels=phase_labels,
+        openings=openings,
+        discriminant=discriminant,
+        contrasts=contrasts,
+        forest=grow_forest(varied, varied_phases, portion(progress, 0.3, 1.0)),
+        shares=frame_counts / frame_counts.sum(),
+        chain=_count_chain(paths, gesture_phases, openings, count),
+    )
+
+
+def recognise(recogniser: Recogniser, frames: Frames) -> tuple[Gesture, ...]:
+    """The gestures of a trial, without its idle start and end."""
+    features = in_context(frames.signals)
+    shares = recogniser.shares
+    votes = vote(recogniser.forest, _with_contrasts(features, recogniser.contrasts), len(shares))
+    evidence = _DISCRIMINANT_WEIGHT * log_likelihoods(recogniser.discriminant, features)
+    evidence += _FOREST_WEIGHT * (np.log(votes + 0.003) - _PRIOR * np.log(shares))
+    path = likeliest_phases(recogniser.chain, evidence * frames.tracked[:, None])
+    entered = np.diff(path, prepend=UNKNOWN) != 0
+    bounds = np.flatnonzero(entered & np.isin(path, [AFTER, *recogniser.openings]))
+    gestures = (
+        Gesture(frames.seconds(start), frames.seconds(end), recogniser.labels[path[start]])
+        for start, end in pairwise(sorted({0, *bounds, len(path)}))
+        if path[start] > AFTER
+    )
+    return tuple(gesture for gesture in gestures if gesture.end_s > gesture.start_s)
+
+
+def _lay_out_phases(
+    labels: Sequence[Sequence[Gesture]],
+) -> tuple[tuple[str, ...], Ints, list[list[range]]]:
+    """Each phase's label, the phases that open a gesture, and the phases of every gesture given.
+
+    A gesture gets phases of its own after each gesture that it commonly follows: reaching for the
+    thread looks different, and leads elsewhere, before a pull and after one.
+    """
+    pairs = [list(pairwise(["", *(gesture.label for gesture in each)])) for each in labels]
+    seen = Counter(pair for each in pairs for pair in each if pair[0])
+    common = max(0.4 * len(labels), 4)
+    kinds = [[pair if seen[pair] >= common else ("", pair[1]) for pair in each] for each in pairs]
+    lengths: dict[tuple[str, str], list[float]] = {}
+    for gestures, each in zip(labels, kinds, strict=True):
+        for gesture, kind in zip(gestures, each, strict=True):
+            lengths.setdefault(kind, []).append((gesture.end_s - gesture.start_s) / FRAME_S)
+    phase_labels, phases = ["", ""], {}
+    for kind, frames in lengths.items():
+        count = int(np.clip(median(frames) // 2, 1, _PHASES_PER_GESTURE))
+        phases[kind] = range(len(phase_labels), len(phase_labels) + count)
+        phase_labels += [kind[1]] * count
+    openings = np.array([each.start for each in phases.values()])
+    return tuple(phase_labels), openings, [[phases[kind] for kind in each] for each in kinds]
+
+
+def _even_phases(frames: Frames, gestures: Sequence[Gesture], phases: list[range]) -> Ints:
+    """Each frame's phase, with every gesture divided evenly."""
+    path = np.full(len(frames), UNKNOWN)
+    path[: frames.within(gestures[0]).start] = BEFORE
+    path[frames.within(gestures[-1]).stop :] = AFTER
+    for gesture, own in zip(gestures, phases, strict=True):
+        stretch = path[frames.within(gesture)]
+        stretch[:] = np.linspace(own.start, own.stop, len(stretch), endpoint=False)
+    path[~frames.tracked] = UNKNOWN
+    return path
+
+
+def _count_chain(
+    paths: list[Ints], gesture_phases: list[list[range]], openings: Ints, count: int
+) -> Chain:
+    """How long each phase lasts and what follows it. Any gesture may follow any other, rarely."""
+    closings = np.append(openings[1:], count) - 1
+    moves = np.zeros((count, count))
+    moves[np.ix_([BEFORE, *closings], [AFTER, *openings])] = _UNSEEN
+    moves[closings, openings] = moves[BEFORE, AFTER] = 0
+    visits = np.zeros(count)
+    for each in gesture_phases:
+        order = np.array([BEFORE, *(phase for own in each for phase in own), AFTER])
+        np.add.at(moves, (order[:-1], order[1:]), 1)
+        np.add.at(visits, order, 1)
+    phases = np.concatenate(paths)
+    dwell = np.bincount(phases[phases != UNKNOWN], minlength=count) / visits
+    dwell[[BEFORE, AFTER]] = np.maximum(dwell[[BEFORE, AFTER]], 5)
+    # A recording may also begin and end within the task, and need not be idle at all.
+    starts, ends = moves[BEFORE] + _UNSEEN / 10, moves[:, AFTER] + _UNSEEN / 10
+    starts[BEFORE] = ends[AFTER] = len(paths)
+    starts[AFTER] = ends[BEFORE] = 0
+    return build_chain(starts, moves, ends, dwell)
+
+
+def _contrasts(discriminant: Discriminant, random: np.random.Generator) -> Floats:
+    """Directions between random pairs of phases, along which a tree can split aslant."""
+    one, other = random.integers(len(discriminant.offsets), size=(2, _CONTRASTS))
+    return discriminant.weights[:, one] - discriminant.weights[:, other]
+
+
+def _with_contrasts(features: Singles, contrasts: Floats) -> Singles:
+    return np.hstack([features, features @ contrasts.astype(np.float32)])
+
+
+def _vary(
+    trials: Sequence[Frames], paths: list[Ints], contrasts: Floats, random: np.random.Generator
+) -> tuple[Singles, Ints]:
+    """The forest's rows and their phases: the frames, shared out among the paces."""
+    rows, phases = [], []
+    for frames, path in zip(trials, paths, strict=True):
+        recorded = frames.signals.any(axis=0)
+        for turn, pace in enumerate(_PACES):
+            jitter = _JITTER * (pace != 1) * recorded * random.standard_normal((2, len(recorded)))
+            gain, offset = jitter.astype(np.float32)
+            kept = np.flatnonzero(path != UNKNOWN)[turn :: len(_PACES)]
+            features = in_context(frames.signals * (1 + gain) + offset, pace)[kept]
+            rows.append(_with_contrasts(features, contrasts))
+            phases.append(path[kept])
+    return np.vstack(rows), np.concatenate(phases)
