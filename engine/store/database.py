@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 from sqlalchemy import URL, Connection, Engine, create_engine, event
 
 from engine.errors import Refusal
+from engine.store.disk import refusing_full_disk
 
 if TYPE_CHECKING:
     from alembic.config import Config
 
-DATABASE_NAME = "surgeme.db"
 # Every format, oldest first. Listed here because importing Alembic would slow every start.
 FORMATS = ("1",)
 BUSY_TIMEOUT_S = 60
@@ -23,7 +23,7 @@ def stored_format(path: Path) -> str | None:
     if not path.exists():
         return None
     try:
-        with closing(sqlite3.connect(path, timeout=BUSY_TIMEOUT_S)) as database:
+        with refusing_full_disk(path.parent), _opened(path) as database:
             if not database.execute("SELECT 1 FROM sqlite_master").fetchone():
                 return None
             (found,) = database.execute("SELECT version_num FROM alembic_version").fetchone()
@@ -38,7 +38,6 @@ def stored_format(path: Path) -> str | None:
 
 
 def connect(path: Path) -> Engine:
-    path.touch(mode=0o600)  # SQLite gives its journal files the same mode
     engine = create_engine(
         URL.create("sqlite", database=str(path)),
         connect_args={"timeout": BUSY_TIMEOUT_S, "isolation_level": None},
@@ -67,8 +66,37 @@ def connect(path: Path) -> Engine:
 def copy_database(path: Path, target: Path) -> None:
     """Take a consistent copy, while others go on writing."""
     target.touch(mode=0o600)
-    with closing(sqlite3.connect(path)) as source, closing(sqlite3.connect(target)) as copy:
+    with _opened(path) as source, _opened(target) as copy:
         source.backup(copy)
+
+
+def rewrite(path: Path) -> None:
+    """Write every page afresh, so that no deleted row lingers in the gaps between the others."""
+    with _opened(path) as database:
+        database.execute("PRAGMA secure_delete=ON")
+        database.execute("VACUUM")
+
+
+def empty_journal(path: Path) -> bool:
+    """Drop the earlier versions of changed pages. False if a reader still needs them."""
+    with _opened(path) as database:
+        busy, *_ = database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+    return not busy
+
+
+def is_in_use(path: Path) -> bool:
+    """Whether any program has the database open."""
+    try:
+        with closing(sqlite3.connect(path, timeout=0)) as database:
+            database.execute("PRAGMA locking_mode=EXCLUSIVE")
+            database.execute("BEGIN EXCLUSIVE")
+    except sqlite3.DatabaseError as error:
+        return error.sqlite_errorname.startswith("SQLITE_BUSY")
+    return False
+
+
+def _opened(path: Path) -> closing[sqlite3.Connection]:
+    return closing(sqlite3.connect(path, timeout=BUSY_TIMEOUT_S, isolation_level=None))
 
 
 def migration_config() -> "Config":

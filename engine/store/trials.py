@@ -12,7 +12,7 @@ from engine.motion.recording import Recording
 from engine.motion.trial import Span
 from engine.store.files import FileStore, Staged
 from engine.store.packing import pack, unpack
-from engine.store.tables import RecordingRow, TraineeRow, TrialRow, UploadRow, UserRow
+from engine.store.tables import LogRow, RecordingRow, TraineeRow, TrialRow, UploadRow, UserRow
 
 
 def spelling(name: str) -> str:
@@ -34,9 +34,13 @@ def trainee_named(session: Session, name: str, simulated: bool = False) -> Train
 def drop_unused_trainees(session: Session) -> None:
     session.flush()
     with_account = select(UserRow.trainee_id).where(UserRow.trainee_id.is_not(None))
+    # A person whom the log still names must stay, or they could never be erased from it.
+    logged = select(LogRow.trainee_id).where(LogRow.trainee_id.is_not(None))
     session.execute(
         delete(TraineeRow).where(
-            TraineeRow.id.not_in(select(TrialRow.trainee_id)), TraineeRow.id.not_in(with_account)
+            TraineeRow.id.not_in(select(TrialRow.trainee_id)),
+            TraineeRow.id.not_in(with_account),
+            TraineeRow.simulated | TraineeRow.id.not_in(logged),
         )
     )
 
@@ -115,3 +119,9 @@ def get_recording(session: Session, trial_id: int) -> Recording:
 def as_rows(spans: Iterable[Span]) -> list[dict]:
     """Gestures or repetitions in the form that a trial's columns hold."""
     return [asdict(span) for span in spans]
+
+
+def require_trials(session: Session, ids: Iterable[int]) -> None:
+    """Before a model is stored: it must not outlive a trial that was erased while it was fitted."""
+    if not set(ids) <= set(session.scalars(select(TrialRow.id))):
+        raise Refusal("A trial was removed while this ran; run it again.")

@@ -1,7 +1,6 @@
 """The workspace: one folder with a database and files, as one viewer may use it."""
 
 import copy
-import errno
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -10,11 +9,18 @@ from typing import Any, TypeVar
 
 from filelock import FileLock
 from sqlalchemy import select, union, update
-from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session
 
 from engine.errors import Forbidden, Refusal
 from engine.store import database
+from engine.store.disk import (
+    DATABASE_NAME,
+    RESERVE_NAME,
+    DiskFull,
+    keep_reserve,
+    make_private,
+    refusing_full_disk,
+)
 from engine.store.files import FileStore
 from engine.store.memory import Memory
 from engine.store.tables import LogRow, RevisionRow, TrialRow, UploadRow, VideoRow
@@ -24,6 +30,7 @@ T = TypeVar("T")
 
 # Whoever can read the folder has all of it anyway.
 OWNER = Viewer("Mentor", "admin")
+FOLDERS = ("files", "scratch", "locks")
 
 
 class Workspace:
@@ -36,23 +43,56 @@ class Workspace:
     def __init__(self, root: Path, viewer: Viewer = OWNER) -> None:
         self.root = root.expanduser().resolve()
         self.viewer = viewer
-        self.database_path = self.root / database.DATABASE_NAME
-        found = database.stored_format(self.database_path)
-        self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.database_path = self.root / DATABASE_NAME
         self.files = FileStore(self.root)
         self.memory = Memory()
         self.engine = database.connect(self.database_path)
-        if found != database.FORMATS[-1]:
-            with self.lock("migration"):
-                self._migrate()
+        try:
+            self._open()
+        except DiskFull:
+            self._open()  # in the room that the reserve held
+
+    def _open(self) -> None:
+        with refusing_full_disk(self.root):
+            found = database.stored_format(self.database_path)
+            self._prepare_folder()
+            if found != database.FORMATS[-1]:
+                with self.lock("migration"):
+                    self._migrate()
+        keep_reserve(self.root)
+
+    def _prepare_folder(self) -> None:
+        # A new database would name none of these files, and the first sweep would delete them.
+        held = any(self.files.kept.glob("*")) or any(self.files.scratch.glob("*"))
+        if held and not self.database_path.exists():
+            raise Refusal(
+                f"{self.root} has a files or scratch folder but no {DATABASE_NAME}; "
+                "choose another folder, or restore a backup."
+            )
+        self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not self.database_path.exists():
+            self.database_path.touch(mode=0o600)  # SQLite gives its journal files the same mode
+        for name in FOLDERS:
+            (self.root / name).mkdir(mode=0o700, exist_ok=True)
+        entries = list(self.root.iterdir())
+        own = [entry for entry in entries if is_own_name(entry.name)]
+        # A folder that also holds other things may be shared on purpose.
+        for path in (*own, self.root) if own == entries else own:
+            make_private(path)
 
     def _migrate(self) -> None:
         found = database.stored_format(self.database_path)  # another process may have been first
         if found == database.FORMATS[-1]:
             return
         if found is not None:
-            database.copy_database(self.database_path, self.root / f"format-{found}-backup.db")
+            with self.files.scratch_folder() as folder:
+                database.copy_database(self.database_path, folder / DATABASE_NAME)
+                (folder / DATABASE_NAME).replace(self.root / f"{DATABASE_NAME}.format-{found}")
         database.migrate(self.engine)
+
+    def migration_backups(self) -> list[Path]:
+        """The copies of the database that were made before each change of format."""
+        return sorted(self.root.glob(f"{DATABASE_NAME}.format-*"))
 
     def close(self) -> None:
         self.engine.dispose()
@@ -99,6 +139,7 @@ class Workspace:
             yield session
             if not quietly:
                 session.execute(update(RevisionRow).values(count=RevisionRow.count + 1))
+            self.files.flush()
             session.commit()
 
     def revision(self) -> int:
@@ -131,14 +172,22 @@ class Workspace:
             entry.subject = subject
         session.add(entry)
 
-    def sweep(self) -> None:
-        """After rows were deleted for good: leave nothing of them on disk or in memory."""
+    def sweep(self, *, thoroughly: bool = False) -> None:
+        """After rows were deleted for good: leave nothing of them on disk or in memory.
+
+        `thoroughly` also empties scratch, drops the migration backups and rewrites the database.
+        """
         # A backup holds this lock, so that its files stay until it has copied them.
         with self.lock("files"), self.write(quietly=True) as session:
-            self.files.sweep(kept_digests(session))
-        with self.engine.connect() as connection:
-            connection.connection.driver_connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # type: ignore[union-attr]
+            self.files.sweep(kept_digests(session), thoroughly)
         self.memory.clear()
+        with refusing_full_disk(self.root):
+            if thoroughly:
+                for backup in self.migration_backups():
+                    backup.unlink()
+                database.rewrite(self.database_path)
+            if not database.empty_journal(self.database_path) and thoroughly:
+                raise Refusal(f"Another program is reading {self.database_path}; close it.")
 
 
 def kept_digests(session: Session) -> set[str]:
@@ -147,16 +196,6 @@ def kept_digests(session: Session) -> set[str]:
     return set(digests) - {None}
 
 
-@contextmanager
-def refusing_full_disk(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except (OSError, OperationalError) as error:
-        cause = getattr(getattr(error, "orig", None), "sqlite_errorname", "")
-        no_room = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-        if no_room or cause.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
-            raise Refusal(
-                f"The disk that holds {folder} is full or failing, so this was not saved; "
-                "free some space and try again."
-            ) from error
-        raise
+def is_own_name(name: str) -> bool:
+    """Whether Surgeme would give this name to something in a workspace's folder."""
+    return name.startswith(DATABASE_NAME) or name in (*FOLDERS, RESERVE_NAME)

@@ -2,7 +2,7 @@
 
 import click
 
-from engine.cli import files
+from engine.cli import files, users
 from engine.cli.common import Group, open_workspace
 
 
@@ -20,14 +20,15 @@ def surgeme(context: click.Context) -> None:
 @surgeme.command()
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option("--port", type=click.IntRange(0, 65535), help="Default: 8050, or any free port.")
+@click.option("--public-url", help="The https:// address of a TLS proxy in front of Surgeme.")
 @click.option("--no-browser", is_flag=True, help="Only print the address to open.")
-def serve(host: str, port: int | None, no_browser: bool) -> None:
+def serve(host: str, port: int | None, public_url: str | None, no_browser: bool) -> None:
     """Open the dashboard."""
     from pages.shell.server import run
 
-    run(open_workspace(), host, port, open_browser=not no_browser)
+    run(open_workspace(), host, port, public_url, open_browser=not no_browser)
 
 
-for module in (files,):
+for module in (files, users):
     for command in module.COMMANDS:
         surgeme.add_command(command)

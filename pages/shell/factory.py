@@ -6,13 +6,15 @@ import dash
 from dash import Dash
 from flask import Flask, Response
 from flask_caching import Cache
+from flask_compress import Compress
 
 from engine.errors import Refusal
 from engine.resources import ASSETS
 from engine.workflows.jobs import Jobs
 from engine.workflows.opening import Workspace
-from pages.shell import access, context, frame, job_bar, media, routing
+from pages.shell import access, context, frame, job_bar, media, routing, sign_in
 from pages.shell.registry import PAGES
+from pages.shell.site import Site
 
 INDEX = """<!DOCTYPE html>
 <html lang="en">
@@ -21,11 +23,14 @@ INDEX = """<!DOCTYPE html>
 </html>"""
 
 
-def create_app(workspace: Workspace, jobs: Jobs, token: str, port: int) -> Dash:
+def create_app(workspace: Workspace, jobs: Jobs, site: Site) -> Dash:
     # Mantine 3 draws a blank page on the React that Dash would choose.
     dash._dash_renderer._set_react_version("19.2.4")
     server = Flask(__name__, static_folder=None)
-    access.guard(server, workspace, token, port)
+    access.guard(server, workspace, site)
+    server.register_blueprint(sign_in.routes)
+    if not site.is_private:  # on one computer it costs more time than it saves
+        Compress(server)
     app = Dash(
         __name__,
         server=server,  # type: ignore[arg-type]
@@ -46,7 +51,7 @@ def create_app(workspace: Workspace, jobs: Jobs, token: str, port: int) -> Dash:
     # Callbacks go on the app, never on `dash.callback`, which a second app in a process would lose.
     for part in (routing, job_bar, media, *PAGES):
         part.register(app)
-    _add_security_headers(app)
+    _add_security_headers(app, site)
     return app
 
 
@@ -58,7 +63,7 @@ def _explain(error: Exception) -> None:
         context.notify("Something went wrong; the server's output has the details.", failed=True)
 
 
-def _add_security_headers(app: Dash) -> None:
+def _add_security_headers(app: Dash, site: Site) -> None:
     policy = (
         f"default-src 'self'; script-src 'self' {' '.join(app.csp_hashes())}; "
         "style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; font-src 'self' data:; "
@@ -70,5 +75,8 @@ def _add_security_headers(app: Dash) -> None:
         response.headers["Content-Security-Policy"] = policy
         response.headers["X-Content-Type-Options"] = "nosniff"
         response.headers["Referrer-Policy"] = "same-origin"
+        response.headers["Cross-Origin-Resource-Policy"] = "same-origin"
+        if site.public_url:
+            response.headers["Strict-Transport-Security"] = "max-age=31536000"
         response.headers.setdefault("Cache-Control", "no-store")
         return response

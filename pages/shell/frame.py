@@ -9,6 +9,7 @@ from flask import g
 from pages.components.layout import icon
 from pages.shell import job_bar
 from pages.shell.registry import PAGES
+from pages.shell.sign_in import account_menu
 
 SEA = [
     "#e6f5f6", "#cfe9eb", "#a3d4d8", "#72bec4", "#4cabb3",
@@ -49,7 +50,7 @@ def layout() -> Any:
                 className="brand",
             ),
             html.Nav(links, className="menu", **{"aria-label": "Pages"}),
-            html.Div([theme_switch], className="sidebar-foot"),
+            html.Div([theme_switch, account_menu(viewer)], className="sidebar-foot"),
         ],
         className="sidebar",
     )
