@@ -50,7 +50,7 @@ def code_trial(reference: Reference, trial: Trial, structure: Structure) -> Codi
     remainder = np.stack([channel.remainder for channel in coded], axis=-1)
     stretches = np.arange(len(warps) * SAMPLES).reshape(times.shape) * STRETCHES // SAMPLES
     gestures = _gesture_of(times, structure)
-    outline = [known_mean(channel.completed, 0) / channel.model.scale for channel in coded]
+    outline = [_outline(channel) for channel in coded]
     return Coding(
         measures.codes,
         measures.shifts_s,
@@ -145,6 +145,12 @@ def timing(reference: Reference, trial_key: str, coding: Coding, repetition: int
 def _check_repetition(repetition: int, count: int) -> None:
     if not 0 <= repetition < count:
         raise Refusal(f"This trial has no repetition {repetition + 1}; choose 1 to {count}.")
+
+
+def _outline(channel: CodedChannel) -> Floats:
+    """The mean repetition in units of the span, with each shifted atom put back in its place."""
+    remainder = np.nan_to_num(known_mean(channel.remainder, 0)) / channel.model.scale
+    return known_mean(channel.codes, 0) @ channel.model.atoms + remainder
 
 
 def _departure(channel: CodedChannel) -> Floats:

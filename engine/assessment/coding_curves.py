@@ -12,7 +12,7 @@ from engine.assessment.reference_curves import (
     find_warp,
     known_mean,
     may_stop_early,
-    typical_curve,
+    narrowed,
     warped_curves,
 )
 from engine.assessment.reference_model import SAMPLES, ChannelModel, Measures, Reference
@@ -126,12 +126,8 @@ def root_mean_square(curves: Floats) -> Floats:
 
 
 def _refitted(channel: ChannelModel, rows: Ints) -> ChannelModel:
-    curves = channel.curves[rows]
-    if np.isnan(curves).all():
-        return channel
-    typical = typical_curve(curves)
-    rest = replace(channel, curves=curves, typical=typical - typical @ channel.resting)
+    rest = narrowed(channel, rows)
     if not len(channel.atoms):
         return rest
-    product = channel.alpha * channel.beta * len(rows) / len(channel.curves)
+    product = channel.alpha * channel.beta * len(rest.curves) / len(channel.curves)
     return replace(rest, atoms=adapt_atoms(channel_matrix(rest), channel.atoms, product))

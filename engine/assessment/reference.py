@@ -223,7 +223,7 @@ def _describe(name: str, curves: Floats) -> ChannelModel:
 
 
 def _most_typical(channels: Sequence[ChannelModel], owners: Ints, warps: Floats) -> int:
-    """The trial nearest to the typical curves and pace. A signal that it lacks counts against it."""
+    """The trial nearest to the typical curves and pace. A missing signal counts against it."""
     shape = [
         np.nan_to_num(known_mean(((c.curves - c.typical) / c.scale) ** 2, 1), nan=1.0)
         for c in channels

@@ -1,10 +1,11 @@
 """From a repetition's signals to the curves that are coded: aligned, levelled and scaled."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import Floats, Ints
 from engine.assessment.reference_model import SAMPLE_PHASES, Alignment, ChannelModel
 from engine.motion.alignment import Step, even_warp, gesture_warp, warp_times
 from engine.motion.alignment_search import open_ended_warp, refine_warp
@@ -86,17 +87,23 @@ def complete(curves: Floats, typical: Floats) -> Floats:
     return np.where(np.isnan(curves), typical + known_mean(curves - typical, 1)[:, None], curves)
 
 
-def training_matrix(curves: Floats, typical: Floats, scale: float) -> Floats:
-    """The levelled curves as atoms are learned from them: complete, and in units of `scale`.
+def narrowed(channel: ChannelModel, rows: Ints) -> ChannelModel:
+    """The channel with only some repetitions' curves, unless none of them has it."""
+    curves = channel.curves[rows]
+    if np.isnan(curves).all():
+        return channel
+    typical = typical_curve(curves)
+    return replace(channel, curves=curves, typical=typical - typical @ channel.resting)
+
+
+def channel_matrix(channel: ChannelModel) -> Floats:
+    """The curves as atoms are learned from them: complete, and in units of the span.
 
     Reference trials have slips too. Far-out values are drawn in, so that no slip becomes an atom.
     """
-    rows = complete(curves[np.isfinite(curves).any(axis=1)], typical) / scale
+    curves = channel.curves[np.isfinite(channel.curves).any(axis=1)]
+    rows = complete(curves, channel.typical) / channel.scale
     middle = np.median(rows, axis=0)
     spread = 1.4826 * np.median(np.abs(rows - middle), axis=0)
     reach = FAULT_SPREADS * np.maximum(spread, spread.mean())
     return np.clip(rows, middle - reach, middle + reach)
-
-
-def channel_matrix(channel: ChannelModel) -> Floats:
-    return training_matrix(channel.curves, channel.typical, channel.scale)

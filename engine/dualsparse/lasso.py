@@ -24,7 +24,7 @@ def code_with_choices(
 
     Atom j may be any of the rows from `first[j]` up to `first[j + 1]`, and starts as `home[j]`.
     Without `gamma` a move must lower the lasso's objective. With it, it must raise
-    x·d − γ‖x − cD‖.
+    |x·d| − γ‖x − cD‖; the absolute value is because an atom's sign is arbitrary.
     """
     rows = np.tile(home, (len(curves), 1))
     codes = np.zeros(rows.shape)
@@ -152,7 +152,7 @@ def _choose_rows(
                 if gamma < 0:
                     cost = squared / 2 + alpha * size
                 else:
-                    cost = gamma * np.sqrt(max(squared, 0.0)) - corr[j]
+                    cost = gamma * np.sqrt(max(squared, 0.0)) - abs(corr[j])
                 if cost < best - MARGIN:
                     best, best_row = cost, chosen[j]
                     for a in range(k):

@@ -47,6 +47,7 @@ def try_start(curves: Floats, start: Floats, product: float, preferred: int) -> 
     rarity = float((codes == 0).mean(axis=0).max(initial=0.0))
     cost = error + OVERLAP_WEIGHT * mu_plus + RARITY_WEIGHT * rarity
     cost += COUNT_WEIGHT * abs(len(atoms) - preferred) + (len(atoms) < min(2, preferred)) * 2
+    atoms[codes.sum(axis=0) < 0] *= -1  # so that each points the way that the curves go
     return Candidate(product, start, atoms, error, mu_plus, cost)
 
 
