@@ -14,6 +14,8 @@ SHAFTS = {
     "left": Rotation.from_euler("ZY", [35, 20], degrees=True),
     "right": Rotation.from_euler("ZY", [145, 20], degrees=True),
 }
+# Wrist poses are written about x; a recorded tool points along its own z, as on a da Vinci.
+ALONG_Z = Rotation.from_euler("Y", 90, degrees=True)
 JAW_OPEN_DEGREES = 55.0
 
 
@@ -51,7 +53,7 @@ def render_hands(
         jaw += (0.01 + 0.06 * jaw) * involuntary[:, -1]  # a closed jaw is the steadier
         hands[side] = Hand(
             np.ascontiguousarray(poses[:, PLACE]),
-            (SHAFTS[side] * bend * twist).as_quat(),
+            (SHAFTS[side] * bend * twist * ALONG_Z).as_quat(),
             jaw * JAW_OPEN_DEGREES * random.uniform(0.85, 1.15),
         )
     return hands
