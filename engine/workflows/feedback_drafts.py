@@ -27,15 +27,19 @@ class Sheet:
     trial_id: int
     form: str
     token: str
-    resumed: str = ""
+    resumed: str
 
 
-def open_sheet(workspace: Workspace, trial_id: int, form: str) -> tuple[Sheet, dict[str, Any]]:
-    """A new sheet, and the viewer's latest draft of this form, which is empty if there is none."""
+def new_sheet(trial_id: int, form: str, resumed: dict[str, Any] | None = None) -> Sheet:
+    return Sheet(trial_id, form, secrets.token_hex(8), digest_of(resumed) if resumed else "")
+
+
+def latest_drafts(workspace: Workspace, trial_id: int) -> dict[str, dict[str, Any]]:
+    """The viewer's latest draft of each form. Once it is saved, an older one takes its place."""
+    if not workspace.viewer.can_edit:
+        return {}
     with workspace.read() as session:
-        drafts = _drafts(workspace, session, trial_id, form)
-    content = drafts[-1].content if drafts else {}
-    return Sheet(trial_id, form, secrets.token_hex(8), digest_of(content)), content
+        return {_form(draft): draft.content for draft in _drafts(workspace, session, trial_id)}
 
 
 def keep_draft(workspace: Workspace, sheet: Sheet, content: dict[str, Any]) -> None:
@@ -45,15 +49,19 @@ def keep_draft(workspace: Workspace, sheet: Sheet, content: dict[str, Any]) -> N
     with workspace.write(quietly=True) as session:
         trial_row(session, sheet.trial_id)
         own = f"{sheet.form}/{sheet.token}"
-        for draft in _drafts(workspace, session, sheet.trial_id, sheet.form):
-            if draft.form == own or digest_of(draft.content) == sheet.resumed:
+        for draft in _drafts(workspace, session, sheet.trial_id):
+            resumed = (_form(draft), digest_of(draft.content)) == (sheet.form, sheet.resumed)
+            if draft.form == own or resumed:
                 session.delete(draft)
         if content:
             author = workspace.viewer.name
             session.add(DraftRow(trial_id=sheet.trial_id, author=author, form=own, content=content))
 
 
-def _drafts(workspace: Workspace, session: Session, trial_id: int, form: str) -> list[DraftRow]:
+def _drafts(workspace: Workspace, session: Session, trial_id: int) -> list[DraftRow]:
     mine = select(DraftRow).filter_by(trial_id=trial_id, author=workspace.viewer.name)
-    of_form = mine.where(DraftRow.form.startswith(f"{form}/", autoescape=True))
-    return list(session.scalars(of_form.order_by(DraftRow.created_at, DraftRow.id)))
+    return list(session.scalars(mine.order_by(DraftRow.created_at, DraftRow.id)))
+
+
+def _form(draft: DraftRow) -> str:
+    return draft.form.rpartition("/")[0]

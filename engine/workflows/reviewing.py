@@ -1,0 +1,109 @@
+"""All that is said about one trial, by the model and by people: for the page and the report."""
+
+from dataclasses import dataclass
+
+from engine.assessment.result import Assessment, Reading, Table
+from engine.errors import Refusal
+from engine.motion.gestures import repetition_noun
+from engine.motion.metrics import METRICS, Meter, as_dict
+from engine.motion.structure import StructureModel, find_structure, learn_structure
+from engine.motion.trial import Span, Structure
+from engine.workflows import models
+from engine.workflows.assessing import assess_trial
+from engine.workflows.catalogue import TrialInfo, list_trials, trial_info
+from engine.workflows.feedback import Point, points_of
+from engine.workflows.feedback_notes import Note, list_notes
+from engine.workflows.models import Learned
+from engine.workflows.opening import Workspace
+from engine.workflows.rating import Rating, list_ratings
+
+MOST_TO_WORK_ON = 3
+
+
+@dataclass(frozen=True)
+class Review:
+    """Safe to show to its viewer as it stands. It exists for every trial, assessed or not."""
+
+    trial: TrialInfo
+    structure: Structure
+    noun: str  # what a repetition is called: "stitch"
+    learned: Learned | None  # None, as is `assessment`, until the trial has a reference to meet
+    assessment: Assessment | None
+    unscored: str | None  # why there are no moments or ranges: no reference, or unlike the task
+    moments: tuple[Point, ...]  # the largest deviation first; dismissed ones are not among them
+    strengths: tuple[Point, ...]
+    dismissed: tuple[Point, ...]
+    notes: tuple[Note, ...]
+    ratings: tuple[Rating, ...]
+
+    @property
+    def to_work_on(self) -> tuple[Point, ...]:
+        return _foremost(self.moments, MOST_TO_WORK_ON)
+
+    @property
+    def done_well(self) -> tuple[Point, ...]:
+        return _foremost(self.strengths, 1)
+
+    @property
+    def in_reference(self) -> bool:
+        """Whether the trial is one of the reference's own, and so judged against the others."""
+        return bool(self.learned and self.trial.analysed.key in self.learned.model.reference_keys)
+
+    def readings(self, scope: str = "trial", part: int = 0) -> list[Reading]:
+        """The metrics of the "trial", or of one of its "repetitions" or "gestures"."""
+        if self.assessment:
+            table: Table = getattr(self.assessment, scope)
+            return table.readings(part)
+        spans = [*self.structure.gestures, *self.structure.repetitions]
+        whole = Span(min(span.start_s for span in spans), max(span.end_s for span in spans))
+        span = whole if scope == "trial" else getattr(self.structure, scope)[part]
+        steps = self.structure.gestures if scope == "trial" else getattr(span, "gestures", ())
+        values = as_dict(Meter(self.trial.analysed.recording).measure(span, steps))
+        return [Reading(key, METRICS[key], v, None, None, None, None) for key, v in values.items()]
+
+
+def review_of(workspace: Workspace, trial_id: int) -> Review:
+    trial = trial_info(workspace, trial_id)
+    learned: Learned | None
+    try:
+        assessment = assess_trial(workspace, trial_id)
+        learned = models.load_model(workspace, trial.task)
+        unscored = assessment.unlike.text if assessment.unlike else None
+        structure_model, structure = learned.model.structure, assessment.structure
+    except Refusal as refusal:
+        learned, assessment, unscored = None, None, str(refusal)
+        structure_model = _structure_without_reference(workspace, trial)
+        structure = find_structure(structure_model, trial.analysed)
+    found = [*assessment.moments, *assessment.strengths] if assessment else []
+    points = points_of(workspace, trial_id, found)
+    standing = [point for point in points if point.verdict != "dismissed"]
+    return Review(
+        trial,
+        structure,
+        repetition_noun(structure_model),
+        learned,
+        assessment,
+        unscored,
+        moments=tuple(point for point in standing if not point.is_strength),
+        strengths=tuple(point for point in standing if point.is_strength),
+        dismissed=tuple(point for point in points if point.verdict == "dismissed"),
+        notes=tuple(list_notes(workspace, trial_id)),
+        ratings=tuple(list_ratings(workspace, trial_id)),
+    )
+
+
+def _structure_without_reference(workspace: Workspace, trial: TrialInfo) -> StructureModel:
+    """Labels and a marked example take effect at once, with no reference needed."""
+    alike = models.recorded_with(list_trials(workspace.unrestricted(), trial.task), trial.device)
+    return workspace.memory.recall(
+        ("structure", trial.task, trial.device),
+        models.model_inputs(alike, ()),
+        lambda: learn_structure([other.analysed for other in alike]),
+    )
+
+
+def _foremost(points: tuple[Point, ...], most: int) -> tuple[Point, ...]:
+    """Every point that the mentor kept, then the first of the rest up to `most`, in their order."""
+    kept = [point for point in points if point.verdict == "kept"]
+    rest = [point for point in points if point.verdict is None][: max(most - len(kept), 0)]
+    return tuple(point for point in points if point in kept or point in rest)
