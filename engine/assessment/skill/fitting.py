@@ -1,0 +1,137 @@
+"""Fit and validate a task's skill models, once, for every later estimate."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from threading import Lock
+
+from joblib import Parallel, delayed
+
+from engine.assessment.skill.evidence import HoldOut, Validation
+from engine.assessment.skill.folds import fit_fold, is_labelled, predict
+from engine.assessment.skill.maps import level_maps
+from engine.assessment.skill.model import Fold, ScoreLimits, SkillModel
+from engine.assessment.skill.observing import Observer
+from engine.assessment.skill.sampling import MOST_TRIALS, bounded, deal
+from engine.assessment.skill.styles import learn_styles
+from engine.assessment.skill.trust import beats_the_mean, level_trust, score_trust
+from engine.assessment.skill.validation import Outcome, outcome, validate
+from engine.errors import Refusal
+from engine.motion.trial import Trial
+from engine.progress import Progress, portion, silent
+
+ATTEMPT_FOLDS = 5
+THREADS = 2  # much of a fold holds the GIL, so more would cost memory and gain nothing
+
+
+@dataclass(frozen=True)
+class _Split:
+    hold_out: HoldOut | None  # None for the model that new trainees get
+    training: list[Trial]
+    held_out: list[Trial]
+
+
+def fit_skill(
+    trials: Sequence[Trial], progress: Progress = silent, limits: ScoreLimits | None = None
+) -> SkillModel:
+    """Fit to all of a task's trials, labelled or not. The same input gives the same model.
+
+    A cohort that cannot support an estimate still gets a model, whose `Trust`s say why.
+    """
+    rubrics = {trial.score.rubric for trial in trials if trial.score}
+    if len(rubrics) > 1:
+        raise Refusal(
+            f"These trials are rated on {' and '.join(sorted(rubrics))}, which cannot share a "
+            "model; choose one rubric."
+        )
+    labelled = [trial for trial in trials if is_labelled(trial)]
+    folds_of = deal(trial.trainee for trial in labelled)
+    # Trainees without a level or score stay out altogether, so the first fold can serve them.
+    known = [trial for trial in trials if trial.trainee in folds_of]
+    splits = [
+        _Split(None, known, []),
+        *_splits("trainee", known, [folds_of[trial.trainee] for trial in known]),
+        *_attempt_splits(known),
+    ]
+    observer = Observer()
+    results = _run(splits, limits, observer, portion(progress, 0, 0.9))
+    folds = [
+        fold
+        for split, (fold, _) in zip(splits, results, strict=True)
+        if split.hold_out != "attempt"
+    ]
+
+    def validation(hold_out: HoldOut) -> Validation:
+        made = [r[1] for s, r in zip(splits, results, strict=True) if s.hold_out == hold_out]
+        found = {each[0].key: each for outcomes in made for each in outcomes}
+        return validate(hold_out, len(made), [found[t.key] for t in trials if t.key in found])
+
+    shown, covariances = bounded(trials, 3 * MOST_TRIALS), []
+    for done, trial in enumerate(shown):
+        progress(0.9 + 0.05 * done / len(shown), "Comparing the trainees' styles")
+        covariances.append(observer.observe(trial, folds[0].structure, None).covariance)
+    styles = learn_styles(shown, covariances)
+    progress(0.95, "Weighing the evidence")
+    by_trainee = validation("trainee")
+    trust_in_score = score_trust(trials, by_trainee.score)
+    return SkillModel(
+        rubric=next(iter(rubrics), None),
+        folds=tuple(folds),
+        fold_of={trainee: fold + 1 for trainee, fold in folds_of.items()},
+        by_trainee=by_trainee,
+        by_attempt=validation("attempt"),
+        level_trust=level_trust(trials, by_trainee.level),
+        score_trust=trust_in_score,
+        trusted_items=tuple(
+            item
+            for item, figures in by_trainee.items.items()
+            if trust_in_score.trusted and beats_the_mean(figures)
+        ),
+        styles=styles,
+        maps=level_maps(folds[0], styles),
+    )
+
+
+def _splits(hold_out: HoldOut, trials: Sequence[Trial], folds: Sequence[int]) -> list[_Split]:
+    dealt = list(zip(trials, folds, strict=True))
+    return [
+        _Split(
+            hold_out,
+            [trial for trial, own in dealt if own != fold],
+            [trial for trial, own in dealt if own == fold and is_labelled(trial)],
+        )
+        for fold in sorted({own for trial, own in dealt if is_labelled(trial)})
+    ]
+
+
+def _attempt_splits(known: Sequence[Trial]) -> list[_Split]:
+    """On no more trials than a fold reads, or it would not know the trainees that it is tried on."""
+    chosen = set(bounded([trial for trial in known if is_labelled(trial)]))
+    trials = [trial for trial in known if trial in chosen or not is_labelled(trial)]
+    folds_of = deal(sorted(trial.attempt for trial in trials), ATTEMPT_FOLDS)
+    return _splits("attempt", trials, [folds_of[trial.attempt] for trial in trials])
+
+
+def _run(
+    splits: Sequence[_Split], limits: ScoreLimits | None, observer: Observer, progress: Progress
+) -> list[tuple[Fold, list[Outcome]]]:
+    shares, lock = [0.0] * len(splits), Lock()
+
+    def work(at: int, split: _Split) -> tuple[Fold, list[Outcome]]:
+        def report(share: float, _: str) -> None:
+            with lock:
+                shares[at] = max(share, shares[at])
+                done = f"{shares.count(1)} of {len(splits)}"
+                progress(sum(shares) / len(splits), f"Validating skill estimates: {done} models")
+
+        fold = fit_fold(split.training, limits, observer, portion(report, 0, 0.9))
+        outcomes = []
+        for done, trial in enumerate(split.held_out):
+            report(0.9 + 0.1 * done / len(split.held_out), "")
+            outcomes.append(outcome(fold, trial, predict(fold, trial, observer)))
+        report(1, "")
+        return fold, outcomes
+
+    # Threads, since forked workers hang once numba or OpenMP has run.
+    return Parallel(THREADS, backend="threading")(
+        delayed(work)(at, split) for at, split in enumerate(splits)
+    )

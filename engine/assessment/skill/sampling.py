@@ -1,0 +1,53 @@
+"""Deal trials into folds, and bound how many a fit reads."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from itertools import chain, islice, zip_longest
+from typing import TypeVar
+
+import numpy as np
+
+from engine.motion.trial import Trial
+
+Group = TypeVar("Group", bound=Hashable)
+
+MOST_FOLDS = 10
+MOST_TRIALS = 120
+_LEAST_SHARE = 4  # trials of each trainee, where there are more trainees than can be read
+
+
+def deal(groups: Iterable[Group], most: int = MOST_FOLDS) -> dict[Group, int]:
+    """Each group's fold, in the order of first appearance, so that no label can sway it."""
+    return {group: turn % most for turn, group in enumerate(dict.fromkeys(groups))}
+
+
+def by_trainee(trials: Iterable[Trial]) -> dict[str, list[Trial]]:
+    grouped = defaultdict(list)
+    for trial in trials:
+        grouped[trial.trainee].append(trial)
+    return dict(grouped)
+
+
+def bounded(trials: Sequence[Trial], most: int = MOST_TRIALS) -> list[Trial]:
+    """At most `most` trials, in the order given: from each level and each trainee in turn."""
+    if len(trials) <= most:
+        return list(trials)
+    levels = defaultdict(list)
+    for own in by_trainee(trials).values():
+        levels[own[-1].level].append(_shuffled(own))
+    people = list(_in_turn(map(_shuffled, levels.values())))
+    enough = np.searchsorted(np.cumsum([min(len(own), _LEAST_SHARE) for own in people]), most) + 1
+    chosen = {trial.key for trial in islice(_in_turn(people[:enough]), most)}
+    return [trial for trial in trials if trial.key in chosen]
+
+
+Member = TypeVar("Member")
+
+
+def _shuffled(members: list[Member]) -> list[Member]:
+    order = np.random.default_rng(len(members)).permutation(len(members))
+    return [members[at] for at in order]
+
+
+def _in_turn(queues: Iterable[list[Member]]) -> Iterable[Member]:
+    return (member for member in chain(*zip_longest(*queues)) if member is not None)

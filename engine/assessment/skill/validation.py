@@ -1,0 +1,195 @@
+"""Figures from held-out predictions. The trainee, never the trial, is the unit of evidence."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.stats import rankdata
+from scipy.stats import t as student
+
+from engine.arrays import Floats, Ints
+from engine.assessment.skill.estimate import ScoreEstimate
+from engine.assessment.skill.evidence import (
+    Figure,
+    HeldOut,
+    HoldOut,
+    LevelFigures,
+    ScoreFigures,
+    Validation,
+)
+from engine.assessment.skill.features import TIME
+from engine.assessment.skill.folds import Prediction
+from engine.assessment.skill.levels import level_from_duration
+from engine.assessment.skill.model import Fold
+from engine.motion.trial import LEVELS, Trial
+
+DRAWS = 500
+SHUFFLES = 2000
+
+# The row of the level and the total, and for each item a row with that item in the total's place.
+Outcome = tuple[HeldOut, dict[str, HeldOut]]
+
+
+def outcome(fold: Fold, trial: Trial, prediction: Prediction) -> Outcome:
+    time = prediction.observation.features[TIME]
+    row = HeldOut(
+        key=trial.key,
+        trainee=trial.trainee,
+        level=trial.level,
+        predicted_level=prediction.level.level if prediction.level else None,
+        level_from_duration=level_from_duration(fold.level, time) if fold.level else None,
+        score=trial.score.total if trial.score else None,
+        predicted_score=None,
+        score_interval=None,
+        score_from_duration=None,
+        mean_score=None,
+    )
+    if not (fold.score and prediction.score):
+        return row, {}
+    total = prediction.score
+    from_duration = float(np.polyval(fold.score.duration_line, time))
+
+    def scored(mark: float | None, estimate: ScoreEstimate, by_duration: float) -> HeldOut:
+        return replace(
+            row,
+            score=mark,
+            predicted_score=estimate.value,
+            score_interval=estimate.interval,
+            score_from_duration=by_duration,
+            mean_score=estimate.mean,
+        )
+
+    marks = trial.score.items if trial.score else {}
+    return scored(row.score, total, from_duration), {
+        item: scored(marks.get(item), estimate, from_duration * estimate.mean / (total.mean or 1))
+        for item, estimate in prediction.items.items()
+    }
+
+
+def validate(hold_out: HoldOut, folds: int, outcomes: Sequence[Outcome]) -> Validation:
+    rows = tuple(row for row, _ in outcomes)
+    items = {
+        item: score_figures([marks[item] for _, marks in outcomes if item in marks])
+        for item in dict.fromkeys(item for _, marks in outcomes for item in marks)
+    }
+    return Validation(
+        hold_out,
+        folds,
+        rows,
+        level_figures(rows),
+        score_figures(rows),
+        {item: figures for item, figures in items.items() if figures},
+    )
+
+
+def level_figures(held_out: Sequence[HeldOut]) -> LevelFigures | None:
+    rows = [row for row in held_out if row.level and row.predicted_level]
+    if len({row.level for row in rows}) < 2:
+        return None
+    triples = [(row.level, row.predicted_level, row.level_from_duration) for row in rows]
+    levels = tuple(level for level in LEVELS if any(level in triple for triple in triples))
+    stated, predicted, by_duration = np.vectorize(levels.index)(triples).T
+    trainees = Resampler(rows)
+    confusion = np.zeros((len(levels), len(levels)), dtype=np.int64)
+    np.add.at(confusion, (stated, predicted), 1)
+    is_expert, called_expert = (np.array(levels)[each] == "expert" for each in (stated, predicted))
+    experts = float(is_expert.mean())
+    return LevelFigures(
+        trials=len(rows),
+        trainees=trainees.count,
+        levels=levels,
+        confusion=confusion,
+        accuracy=trainees.mean(stated == predicted),
+        largest_class=float(confusion.sum(axis=1).max() / len(rows)),
+        duration_accuracy=trainees.mean(stated == by_duration),
+        expert_accuracy=trainees.mean(is_expert == called_expert) if experts else None,
+        expert_largest_class=max(experts, 1 - experts) if experts else None,
+        chance=_chance_of_levels(
+            *(trainees.means(np.eye(len(levels))[each]) for each in (stated, predicted))
+        ),
+    )
+
+
+def score_figures(held_out: Sequence[HeldOut]) -> ScoreFigures | None:
+    rows = [row for row in held_out if row.score is not None and row.predicted_score is not None]
+    if not rows:
+        return None
+    rated, predicted, by_duration, means = np.array(
+        [(r.score, r.predicted_score, r.score_from_duration, r.mean_score) for r in rows], float
+    ).T
+    errors, trivial = np.abs(predicted - rated), np.abs(means - rated)
+    trainees = Resampler(rows)
+    covered = [
+        row.score_interval[0] <= mark <= row.score_interval[1]
+        for row, mark in zip(rows, rated, strict=True)
+        if row.score_interval
+    ]
+    return ScoreFigures(
+        trials=len(rows),
+        trainees=trainees.count,
+        rho=trainees.rho(predicted, rated),
+        error=trainees.mean(errors),
+        mean_error=trainees.mean(trivial),
+        gain=trainees.figure(lambda at: (trivial - errors)[at].sum() / (trivial[at].sum() or 1)),
+        duration_rho=trainees.rho(by_duration, rated),
+        duration_error=trainees.mean(np.abs(by_duration - rated)),
+        coverage=float(np.mean(covered)) if covered else None,
+        chance=_chance_of_gain(trainees.means(trivial - errors)),
+    )
+
+
+class Resampler:
+    """Draws whole trainees with replacement, since one person's trials are not independent."""
+
+    def __init__(self, rows: Sequence[HeldOut]) -> None:
+        owners = np.array([row.trainee for row in rows])
+        self._own = [np.flatnonzero(owners == one) for one in dict.fromkeys(owners.tolist())]
+        self._all = np.arange(len(rows))
+        self.count = len(self._own)
+        picks = np.random.default_rng(0).integers(self.count, size=(DRAWS, self.count))
+        self._draws = [np.concatenate([self._own[at] for at in pick]) for pick in picks]
+
+    def means(self, values: Floats) -> Floats:
+        """Each trainee's mean."""
+        return np.array([values[own].mean(axis=0) for own in self._own])
+
+    def figure(self, statistic: Callable[[Ints], float]) -> Figure:
+        value = float(statistic(self._all))
+        if self.count < 2:
+            return Figure(value, None, None)
+        drawn = [statistic(rows) for rows in self._draws]
+        return Figure(value, *np.nanquantile(drawn, [0.025, 0.975]).tolist())
+
+    def mean(self, values: Floats) -> Figure:
+        return self.figure(lambda rows: values[rows].mean())
+
+    def rho(self, first: Floats, second: Floats) -> Figure | None:
+        pairs = np.array([first, second])
+
+        def spearman(rows: Ints) -> float:
+            if not np.ptp(pairs[:, rows], axis=1).all():
+                return np.nan
+            return np.corrcoef(rankdata(pairs[:, rows], axis=1))[0, 1]
+
+        return None if np.isnan(spearman(self._all)) else self.figure(spearman)
+
+
+def shuffles(count: int) -> Ints:
+    """(SHUFFLES + 1, count): the true order, then random ones."""
+    orders = np.tile(np.arange(count), (SHUFFLES + 1, 1))
+    orders[1:] = np.random.default_rng(0).permuted(orders[1:], axis=1)
+    return orders
+
+
+def _chance_of_levels(stated: Floats, predicted: Floats) -> float:
+    """A permutation test on (trainees, levels) shares of trials."""
+    hits = (stated[shuffles(len(stated))] * predicted).sum(axis=(1, 2))
+    return float(np.mean(hits >= hits[0] - 1e-9))
+
+
+def _chance_of_gain(gains: Floats) -> float:
+    """A one-sided t-test on each trainee's mean gain over the trivial answer."""
+    if len(gains) < 2:
+        return 1.0
+    doubt = max(gains.std(ddof=1) / np.sqrt(len(gains)), 1e-9)
+    return float(student.sf(gains.mean() / doubt, len(gains) - 1))
