@@ -55,6 +55,7 @@ class UploadRow(Base):
     size: Mapped[int]
     kind: Mapped[str]  # recording, labels, roster, video or other
     question: Mapped[dict[str, Any] | None]  # set while the file waits for an answer
+    reading: Mapped[dict[str, Any] | None]  # how a recording's columns were read
     simulated: Mapped[bool] = mapped_column(default=False)
     created_at: Mapped[Created]
     trials: Mapped[list["TrialRow"]] = relationship(
@@ -82,6 +83,7 @@ class TrialRow(Base):
     date: Mapped[dt.date | None]
     simulated: Mapped[bool] = mapped_column(default=False)
     edited: Mapped[list[Any]] = mapped_column(default=list)  # fields that a mentor set on the page
+    stated: Mapped[list[Any]] = mapped_column(default=list)  # fields that a roster gave
     # What the cleaned recording holds, so that listing trials need not open it.
     motion_digest: Mapped[str] = mapped_column(index=True)
     device: Mapped[str]

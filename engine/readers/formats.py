@@ -1,0 +1,48 @@
+"""Telling what a file is."""
+
+from pathlib import Path
+
+from engine.errors import Refusal
+from engine.progress import Progress, silent
+from engine.readers import names
+from engine.readers.columns import named_tools
+from engine.readers.labels import LabelSheet, find_labels
+from engine.readers.layouts import table_source
+from engine.readers.mapping import Source
+from engine.readers.plus import plus_source
+from engine.readers.rosters import RosterSheet, find_roster
+from engine.readers.sheets import WORKBOOKS, open_sheet
+from engine.readers.tables import Table
+
+BAGS = (".bag", ".db3", ".mcap")
+SEQUENCES = (".mha", ".mhd")
+TEXTS = (".csv", ".tsv", ".txt", ".dat", ".log", ".tab", "")
+# A roster has no more columns than this, so wider tables are not searched for one.
+WIDEST_SHEET = 60
+
+
+def open_file(
+    path: Path, file_name: str, progress: Progress = silent
+) -> Source | RosterSheet | LabelSheet:
+    """Open the file at `path`, which was called `file_name`."""
+    suffix = names.suffix(file_name)
+    if not path.stat().st_size:
+        raise Refusal("It is empty; export or copy it again.")
+    if suffix in BAGS:
+        from engine.readers.bags import bag_source
+
+        return bag_source(path, suffix)
+    if suffix in SEQUENCES:
+        return plus_source(path)
+    if suffix not in TEXTS + WORKBOOKS:
+        raise Refusal(
+            f"Files ending in {suffix} are not read; use a table (CSV, text or Excel), "
+            "a ROS bag or a PLUS sequence."
+        )
+    sheet = open_sheet(path, suffix)
+    if sheet.head and len(sheet.head[-1][1]) <= WIDEST_SHEET:
+        found = find_labels(sheet) or find_roster(sheet)
+        # A recording may also have columns for its trainee and task.
+        if found and not (found.header and named_tools(found.header[1])):
+            return found
+    return table_source(Table(sheet, progress))

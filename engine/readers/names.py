@@ -1,0 +1,68 @@
+"""What a file's name says about its trial."""
+
+import re
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from engine.motion.recording import Side
+from engine.readers.cells import tidy
+
+VIDEOS = (".avi", ".mp4", ".mov", ".mkv", ".m4v", ".webm", ".mpg", ".wmv")
+_SUFFIX = re.compile(
+    r"(\.(igs|seq))?\.(txt|csv|tsv|dat|log|xlsx|xlsm|xls|ods|bag|db3|mcap|mha|mhd"
+    + "".join(f"|{suffix[1:]}" for suffix in VIDEOS)
+    + ")$",
+    re.IGNORECASE,
+)
+_HAND = re.compile(r"(^|[ _.-])(left|right)([ _-]?hand)?(?=$|[ _.-])|[_-]([lr])$", re.IGNORECASE)
+_LABELS = re.compile(r"[ _.-](labels?|gestures?|transcri(pt|ption)s?|annotations?)$", re.IGNORECASE)
+_CAMERA = re.compile(r"[ _.-](capture|cam|camera|video) ?\d*$", re.IGNORECASE)
+_PATTERNS = (
+    r"(?P<task>.+)_(?P<trainee>S\d+)_T(?P<attempt>\d{1,4})",  # COMPASS
+    r"(?P<trainee>X\d\d)_(?P<task>.+)_(?P<attempt>\d\d)",  # ROSMA
+    r"(?P<task>.+)_(?P<trainee>[A-Z])(?P<attempt>\d{3})",  # JIGSAWS
+)
+
+
+@dataclass(frozen=True)
+class Identity:
+    task: str | None = None
+    trainee: str | None = None
+    attempt: int | None = None
+
+
+def suffix(file_name: str) -> str:
+    return PurePosixPath(file_name).suffix.lower()
+
+
+def base_name(file_name: str) -> str:
+    return tidy(file_name.replace("\\", "/").rsplit("/", 1)[-1])
+
+
+def stem(file_name: str) -> str:
+    """A trial's name: its file's, without folders or extension."""
+    return _SUFFIX.sub("", base_name(file_name)).strip() or "Trial"
+
+
+def side_of_file(file_name: str) -> Side | None:
+    sides = {(found[2] or found[4])[0].lower() for found in _HAND.finditer(stem(file_name))}
+    return None if len(sides) != 1 else "left" if "l" in sides else "right"
+
+
+def without_side(name: str) -> str:
+    return _HAND.sub("", name).strip(" _.-") or "Trial"
+
+
+def labelled_trial(file_name: str) -> str:
+    return _LABELS.sub("", stem(file_name))
+
+
+def filmed_trial(file_name: str) -> str:
+    return _CAMERA.sub("", stem(file_name))
+
+
+def identity(name: str) -> Identity:
+    for pattern in _PATTERNS:
+        if found := re.fullmatch(pattern, name, re.IGNORECASE):
+            return Identity(found["task"], found["trainee"].upper(), int(found["attempt"]) or None)
+    return Identity()

@@ -1,0 +1,315 @@
+"""Rosters and scores: what a sheet says about trials, or about trainees."""
+
+import datetime as dt
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from engine.errors import Refusal
+from engine.motion.trial import LEVELS
+from engine.readers import cells, limits, names
+from engine.readers.mapping import Answers, Unanswered, choice
+from engine.readers.sheets import Row, Sheet
+
+TRIAL_COLUMNS = ("trial", "trialname", "trialid", "file", "filename", "recording", "recordingname")
+_PERSON = "trainee|subject|participant|surgeon|student|resident|person|operator|user"
+_COLUMNS = {
+    "trial": "|".join(TRIAL_COLUMNS),
+    "trainee": f"({_PERSON})(name|id|code)?|fullname",
+    "name": "name",
+    "task": "(task|exercise)(name)?",
+    "attempt": "attempt(no|number)?|trial(no|number)",
+    "level": "(skill|experience|expertise|selfproclaimed)?level|experience|expertise|skill",
+    "date": "(trial|session|recording)?date(recorded)?|day",
+    "rubric": "rubric|scale",
+    "rater": "rater|assessor|ratedby",
+}
+_TOTAL = {"score", "total", "rating", "sum"}
+_LEVELS = {
+    **{
+        spelling: level
+        for level in LEVELS
+        for spelling in (level, level[0], level[:3], f"{level}s")
+    },
+    "beginner": "novice",
+}
+# A JIGSAWS meta file has no header.
+_JIGSAWS_HEADER = [
+    *("trial", "level", "OSATS"),
+    *("tissue", "handling", "time_and_motion", "flow", "overall", "final_product"),
+]
+UNNAMED_SCALE = "Score"
+
+
+@dataclass(frozen=True)
+class Scale:
+    """A rubric, as far as reading its scores needs it."""
+
+    items: dict[str, str]  # each item's key and name
+    lowest: float
+    highest: float
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One row. It is about a trial if it names one, and otherwise about a trainee's trials."""
+
+    line: int
+    trial: str | None
+    facts: dict[str, Any]  # trainee, task, attempt, level and date, where given
+    scores: list[dict[str, Any]]  # rubric, rater, total and items
+
+
+@dataclass
+class Roster:
+    entries: list[Entry] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)  # rows that could not be used
+    unused: list[str] = field(default_factory=list)  # columns that mean nothing here
+
+
+@dataclass(frozen=True)
+class RosterSheet:
+    sheet: Sheet
+    header: Row
+
+    def read(self, answers: Answers, scales: Mapping[str, Scale]) -> Roster:
+        rows = []
+        for line, row in self.sheet.rows():
+            limits.check_rows(len(rows), limits.SHEET_ROWS)
+            if line > self.header[0] and row != self.header[1] and not cells.is_units(row):
+                rows.append((line, row))
+        if not rows:
+            raise Refusal("It has no rows below its header; add one for each trial.")
+        reader = _RowReader(self.header[1], rows, self.sheet.decimal_comma, answers, scales)
+        roster = Roster(unused=reader.unused)
+        for line, row in rows:
+            try:
+                roster.entries.append(reader.entry(line, row))
+            except Refusal as refusal:
+                roster.problems.append(f"Line {line} {refusal}")
+        return roster
+
+
+def find_roster(sheet: Sheet) -> RosterSheet | None:
+    meta = [
+        line
+        for line, row in sheet.head
+        if len(filled := list(filter(None, row))) == len(_JIGSAWS_HEADER)
+        and cells.key(filled[1]) in _LEVELS
+        and all(map(cells.is_number, filled[2:]))
+    ]
+    # A header names a trial or a person, and at least one thing about them.
+    counts = [len(_places(row)) + any(map(_is_score, row)) for _, row in sheet.head]
+    keyed = [
+        i
+        for i, (_, row) in enumerate(sheet.head)
+        if counts[i] > 1 and _places(row).keys() & {"trial", "trainee", "name"}
+    ]
+    if keyed:
+        return RosterSheet(sheet, sheet.head[max(keyed, key=lambda i: counts[i])])
+    if 2 * len(meta) > len(sheet.head):
+        return RosterSheet(sheet, (meta[0] - 1, _JIGSAWS_HEADER))
+    return None
+
+
+def _places(header: list[str]) -> dict[str, int]:
+    places: dict[str, int] = {}
+    for place, title in enumerate(header):
+        plain = cells.key(re.sub(r"[(\[].*", "", title))
+        for role, pattern in _COLUMNS.items():
+            if re.fullmatch(pattern, plain):
+                places.setdefault(role, place)
+    return places
+
+
+def _is_score(title: str) -> bool:
+    return bool(set(cells.words(title)) & {*_TOTAL, "osats", "gears", "grs", "tissue", "autonomy"})
+
+
+class _RowReader:
+    def __init__(
+        self,
+        header: list[str],
+        rows: list[Row],
+        decimal_comma: bool,
+        answers: Answers,
+        scales: Mapping[str, Scale],
+    ) -> None:
+        self.header, self.decimal_comma, self.scales = header, decimal_comma, scales
+        self.places = _places(header)
+        self._settle_keys(rows)
+        self.items = {name: self._item_places(name) for name in scales}
+        self.totals = self._total_places()
+        self.default_rubric = answers.rubric
+        self.date_order = self._date_order(rows, answers)
+        used = {*self.places.values(), *self.totals}
+        used |= {place for items in self.items.values() for place in items.values()}
+        self.unused = [title for place, title in enumerate(header) if title and place not in used]
+
+    def _settle_keys(self, rows: list[Row]) -> None:
+        """A column called "name" may hold either kind, and one called "trial" may count attempts."""
+        places = self.places
+        if (place := places.pop("name", None)) is not None:
+            of_trials = any(
+                names.identity(names.stem(self._at(row, place))).task for _, row in rows
+            )
+            role = "trial" if "trainee" in places or of_trials else "trainee"
+            places.setdefault(role, place)
+        if places.keys() >= {"trial", "trainee"} and "attempt" not in places:
+            numbers = [self._at(row, places["trial"]) for _, row in rows]
+            if (
+                all(re.fullmatch(r"\d\d?", n) for n in numbers)
+                and cells.key(self.header[places["trial"]]) == "trial"
+            ):
+                places["attempt"] = places.pop("trial")
+
+    def _item_places(self, rubric: str) -> dict[str, int]:
+        def plain(title: str) -> str:
+            return "".join(
+                w for w in cells.words(title) if w not in ("and", "of", cells.key(rubric))
+            )
+
+        titles = {plain(title): place for place, title in enumerate(self.header)}
+        found = {
+            key: titles.get(plain(key), titles.get(plain(name)))
+            for key, name in self.scales[rubric].items.items()
+        }
+        return {key: place for key, place in found.items() if place is not None}
+
+    def _total_places(self) -> dict[int, str | None]:
+        """The columns of totals, each with the scale that it names, if any."""
+        totals: dict[int, str | None] = {}
+        taken = {
+            *self.places.values(),
+            *(p for items in self.items.values() for p in items.values()),
+        }
+        is_rosma = {"filename", "time", "errors", "score"} <= set(map(cells.key, self.header))
+        for place, title in enumerate(self.header):
+            title = re.sub(r"[(\[][^A-Za-z]*[)\]]", "", title)  # such as "(6-30)"
+            rest = " ".join(word for word in cells.words(title) if word not in _TOTAL)
+            rubric = self._rubric_named(rest)
+            if place not in taken and (rubric or set(cells.words(title)) & _TOTAL):
+                totals[place] = rubric or ("ROSMA" if is_rosma else title.strip() if rest else None)
+        return totals
+
+    def _rubric_named(self, name: str) -> str | None:
+        wanted = {"grs": "osats"}.get(cells.key(name), cells.key(name))
+        return next((known for known in self.scales if cells.key(known) == wanted), None)
+
+    def _date_order(self, rows: list[Row], answers: Answers) -> str:
+        dates = {self._cell(row, "date"): line for line, row in reversed(rows)}
+        readings = {cell: cells.date_readings(cell) for cell in dates if cell}
+        shown = {order for each in readings.values() if len(each) == 1 for order in each}
+        doubtful = [cell for cell, each in readings.items() if len(set(each.values())) > 1]
+        if len(shown) == 1:
+            return shown.pop()
+        if doubtful and not answers.dates:
+            text = f"Does {cells.shown(doubtful[-1])} on line {dates[doubtful[-1]]} start with"
+            raise Unanswered([choice("dates", f"{text} the day or the month?")])
+        return answers.dates or "day-first"
+
+    @staticmethod
+    def _at(row: list[str], place: int) -> str:
+        return "" if place >= len(row) or cells.is_missing(row[place]) else row[place]
+
+    def _cell(self, row: list[str], role: str) -> str:
+        place = self.places.get(role, len(row))
+        # "Na" is missing as a number, but a name as a person.
+        is_name = role == "trainee" and row[place : place + 1] == ["Na"]
+        return "Na" if is_name else self._at(row, place)
+
+    def entry(self, line: int, row: list[str]) -> Entry:
+        if self.header is _JIGSAWS_HEADER:
+            row = list(filter(None, row))  # its tabs are doubled
+            if len(row) != len(self.header):
+                raise Refusal(f"has {len(row)} values where 9 are expected; correct it.")
+        if any(row[len(self.header) :]):
+            raise Refusal("has more values than the header; put any with a separator in quotes.")
+        trial = self._cell(row, "trial")
+        facts: dict[str, Any] = {role: self._cell(row, role) for role in ("trainee", "task")}
+        if not trial and not facts["trainee"]:
+            raise Refusal("names no trial and no trainee; add one.")
+        if level := self._cell(row, "level"):
+            if cells.key(level) not in _LEVELS:
+                raise Refusal(
+                    f"has the level {cells.shown(level)}; write novice, intermediate or expert."
+                )
+            facts["level"] = _LEVELS[cells.key(level)]
+        if date := self._cell(row, "date"):
+            facts["date"] = self._date(date).isoformat()
+        if (attempt := self._number(row, self.places.get("attempt", len(row)))) is not None:
+            if attempt % 1 or not 0 < attempt < 1e6:
+                raise Refusal(f"has the attempt {attempt:g}; number attempts from 1.")
+            facts["attempt"] = int(attempt)
+        facts = {role: value for role, value in facts.items() if value}
+        return Entry(line, names.stem(trial) if trial else None, facts, self._scores(row))
+
+    def _date(self, cell: str) -> dt.date:
+        readings = cells.date_readings(cell)
+        day = readings.get(self.date_order) or next(iter(readings.values()), None)
+        if day is None or not 1970 <= day.year < 2200:
+            raise Refusal(f"has the date {cells.shown(cell)}; write it as 2024-03-31.")
+        return day
+
+    def _number(self, row: list[str], place: int) -> float | None:
+        if not (cell := self._at(row, place)):
+            return None
+        value = cells.number(cell, self.decimal_comma)
+        if value is None or not math.isfinite(value):
+            raise Refusal(
+                f"has {cells.shown(cell)} under {cells.shown(self.header[place])}, where a number "
+                "belongs; correct it or leave it blank."
+            )
+        return value
+
+    def _scores(self, row: list[str]) -> list[dict[str, Any]]:
+        marks = {
+            rubric: {
+                k: mark for k, p in places.items() if (mark := self._number(row, p)) is not None
+            }
+            for rubric, places in self.items.items()
+        }
+        stated = self._cell(row, "rubric") or self.default_rubric
+        stated = stated and (self._rubric_named(stated) or stated)
+        # Rubrics may share an item's name, so marks alone imply only the one that they fit best.
+        best = max(marks, key=lambda rubric: len(marks[rubric]), default="")
+        implied = stated or (best if len(marks.get(best, ())) > 1 else UNNAMED_SCALE)
+        totals: dict[str, float | None] = {}
+        for place, rubric in self.totals.items():
+            if (total := self._number(row, place)) is not None:
+                totals.setdefault(rubric or implied, total)
+        for rubric, given in marks.items():
+            if given and (rubric == implied or len(given) == len(self.scales[rubric].items)):
+                totals.setdefault(rubric, None)
+        return [
+            {
+                "rubric": rubric,
+                "rater": self._cell(row, "rater"),
+                "total": self._checked_total(rubric, total, marks.get(rubric, {})),
+                "items": marks.get(rubric, {}),
+            }
+            for rubric, total in totals.items()
+        ]
+
+    def _checked_total(self, rubric: str, total: float | None, marks: dict[str, float]) -> float:
+        if (scale := self.scales.get(rubric)) is None:
+            return total or 0.0
+        count = len(scale.items)
+        if not all(scale.lowest <= mark <= scale.highest for mark in marks.values()):
+            raise Refusal(
+                f"has a {rubric} mark outside {scale.lowest:g} to {scale.highest:g}; correct it."
+            )
+        if total is None and len(marks) < count:
+            raise Refusal(
+                f"has {len(marks)} of the {count} {rubric} marks; add the rest or a total."
+            )
+        if total is None:
+            return sum(marks.values())
+        if not count * scale.lowest <= total <= count * scale.highest:
+            raise Refusal(
+                f"has the {rubric} total {total:g}, outside {count * scale.lowest:g} to "
+                f"{count * scale.highest:g}; correct it, or name another scale in a rubric column."
+            )
+        return total

@@ -1,0 +1,155 @@
+"""A text file or a workbook as numbered rows of cells."""
+
+import csv
+import datetime as dt
+import io
+import re
+import zipfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import islice
+from pathlib import Path
+from typing import IO, Any
+
+from charset_normalizer import from_bytes
+from clevercsv import Detector
+
+from engine.errors import Refusal
+from engine.readers import cells, limits
+from engine.readers.archives import ZIP_ERRORS
+
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+HEAD_ROWS = 100
+SNIFFED_LINES = 8
+SNIFFED_CHARACTERS = 4000
+ENCODING_SAMPLE_BYTES = 1 << 18
+ENCODINGS = [
+    *("ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"),
+    *("cp1252", "cp1251", "gb18030", "cp932", "cp949"),
+]
+# Blank rows, and what stands around a table without being part of it.
+NO_DATA = re.compile(
+    r"""[\s,;|"\x1a]*$|```|"?sep=|"?(grand )?(totals?|sum|mean|average):?"?\s*[,;\t]""",
+    re.IGNORECASE,
+)
+
+Row = tuple[int, list[str]]  # a line's number, and its cells
+
+
+@dataclass(eq=False)
+class Sheet:
+    open: Callable[[], IO[str]]
+    delimiter: str | None  # None: runs of spaces
+    notes: tuple[str, ...] = ()
+
+    def rows(self) -> Iterator[Row]:
+        """Every row that holds something, tidied."""
+        with self.open() as text:
+            numbered = enumerate(lines(text), 1)
+            for number, line in numbered:
+                if NO_DATA.match(line):
+                    continue
+                # A quoted cell may hold line breaks.
+                while line.count('"') % 2 and re.search(r'(^|[,;\t|]) *"[^"]*$', line):
+                    _, more = next(numbered, (0, ""))
+                    if not more or len(line) > limits.LINE_CHARACTERS:
+                        raise Refusal(f"Line {number} opens a quote that never ends; close it.")
+                    line += more
+                yield number, [cells.tidy(cell) for cell in self.split(line)]
+
+    def split(self, line: str) -> list[str]:
+        if '"' not in line:
+            return line.rstrip("\n").split(self.delimiter)
+        try:
+            return next(
+                csv.reader(
+                    [line.strip(" \n")], delimiter=self.delimiter or " ", skipinitialspace=True
+                )
+            )
+        except csv.Error as error:
+            raise Refusal(f"Its quotes are damaged ({error}); export it again.") from error
+
+    @cached_property
+    def head(self) -> list[Row]:
+        return list(islice(self.rows(), HEAD_ROWS))
+
+    @cached_property
+    def decimal_comma(self) -> bool:
+        return cells.uses_decimal_comma(
+            (cell for _, row in self.head for cell in row if "," in cell or "." in cell),
+            by_default=self.delimiter != ",",
+        )
+
+
+def lines(text: IO[str]) -> Iterator[str]:
+    while line := text.readline(limits.LINE_CHARACTERS):
+        if len(line) == limits.LINE_CHARACTERS:
+            raise Refusal(
+                f"It has a line of over {limits.LINE_CHARACTERS:,} characters, so it is no table; "
+                "export it with one row for each sample."
+            )
+        yield line
+
+
+def open_sheet(path: Path, suffix: str) -> Sheet:
+    limits.check_size(path.stat().st_size, limits.TABLE_BYTES)
+    if suffix in WORKBOOKS:
+        return _open_workbook(path)
+    with path.open("rb") as file:
+        match = from_bytes(file.read(ENCODING_SAMPLE_BYTES), cp_isolation=ENCODINGS).best()
+    if match is None:
+        raise Refusal("It is not text that can be read; save it as CSV in UTF-8, or as Excel.")
+    encoding = "utf_8_sig" if match.encoding in ("ascii", "utf_8") else match.encoding
+    opener: Callable[[], IO[str]] = partial(path.open, encoding=encoding, errors="replace")
+    with opener() as text:
+        head = list(islice((line for line in lines(text) if not NO_DATA.match(line)), HEAD_ROWS))
+    if not head:
+        raise Refusal("It is empty; export it again.")
+    # The last lines of the head lie below any title.
+    count = max(2, min(SNIFFED_LINES, SNIFFED_CHARACTERS // len(head[-1])))
+    sample = "\n".join(re.sub(" +", " ", line.strip(" \n")) for line in head[-count:])
+    dialect = Detector().detect(sample, delimiters=[",", ";", "\t", "|", " "])
+    if dialect is None:
+        raise Refusal("Its columns cannot be told apart; save it as CSV or as Excel.")
+    return Sheet(opener, dialect.delimiter.strip(" ") or None)
+
+
+def _open_workbook(path: Path) -> Sheet:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        if zipfile.is_zipfile(path):
+            with zipfile.ZipFile(path) as archive:
+                size = sum(entry.file_size for entry in archive.infolist())
+            limits.check_size(size, limits.WORKBOOK_BYTES, "Unpacked, the workbook")
+        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
+            sheets = [workbook.get_sheet_by_name(name) for name in workbook.sheet_names]
+    except (CalamineError, *ZIP_ERRORS, OSError, ValueError) as error:
+        raise Refusal(
+            "The workbook is damaged or locked with a password; save it again without one."
+        ) from error
+    filled = [sheet for sheet in sheets if sheet.height]
+    if not filled:
+        raise Refusal("The workbook is empty; save it again.")
+    # A cover sheet is not the table.
+    chosen = next((sheet for sheet in filled if min(sheet.height, sheet.width) > 1), filled[0])
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(
+        map(_as_text, row) for row in chosen.iter_rows()
+    )
+    notes = [f"Only the sheet “{chosen.name}” was read; save any other as a file of its own."]
+    content = text.getvalue().encode()
+    return Sheet(
+        lambda: io.TextIOWrapper(io.BytesIO(content), encoding="utf-8"),
+        ",",
+        tuple(notes if len(filled) > 1 else ()),
+    )
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
+    if isinstance(value, dt.timedelta):
+        return repr(value.total_seconds())
+    return " ".join(str(value).split())

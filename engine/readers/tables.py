@@ -1,0 +1,208 @@
+"""A sheet of samples: its header found, and the columns that are asked for read in slices."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.errors import Refusal
+from engine.progress import Progress, silent
+from engine.readers import cells, limits
+from engine.readers.sheets import HEAD_ROWS, NO_DATA, Row, Sheet, lines
+
+SLICE_CHARACTERS = 1 << 21
+
+
+class Table:
+    """`names` are unique: a repeated one gains "#2", and a missing one is "column 3"."""
+
+    def __init__(self, sheet: Sheet, progress: Progress = silent) -> None:
+        self.sheet, self.progress = sheet, progress
+        head = [row for row in sheet.head if not _is_comment(row[1], sheet.head[-1][1])]
+        header, self.samples = _split_head(sheet.head, head)
+        self.has_header = bool(header)
+        self.width = max(
+            _filled_width(header),
+            Counter(_filled_width(row) for _, row in self.samples).most_common(1)[0][0],
+        )
+        # Some exports name more columns than they fill.
+        self.width = min(self.width, max(len(row) for _, row in self.samples))
+        self.names = _unique([*header, *[""] * self.width][: self.width])
+
+    def sample(self, name: str) -> list[str]:
+        """A column's first cells, without those that are missing."""
+        place = self.names.index(name)
+        column = (row[place] for _, row in self.samples if place < len(row))
+        return [cell for cell in column if not cells.is_missing(cell)]
+
+    def sample_numbers(self, name: str) -> Floats:
+        values = (cells.number(cell, self.sheet.decimal_comma) for cell in self.sample(name))
+        return np.array([value for value in values if value is not None and math.isfinite(value)])
+
+    def read(self, numbers: Sequence[str], texts: Sequence[str] = ()) -> dict[str, Any]:
+        """Whole columns by name: floats with NaN for what is missing, or strings."""
+        at_numbers, at_texts = ([self.names.index(n) for n in names] for names in (numbers, texts))
+        number_slices, text_slices, count = [], [], 0
+        for rows in self._slices():
+            count += len(rows)
+            limits.check_rows(count, limits.ROWS)
+            self.progress(0, f"{count:,} rows")
+            self._check_widths(rows)
+            number_slices.append(self._numbers(rows, at_numbers))
+            if texts:
+                split = (self.sheet.split(line) for _, line in rows)
+                picked = [[row[place].strip() for place in at_texts] for row in split]
+                text_slices.append(np.array(picked, dtype=object))
+        if not count:
+            raise Refusal("It has no rows of samples; export it again.")
+        columns = dict(zip(numbers, np.concatenate(number_slices).T, strict=True))
+        if texts:
+            columns.update(zip(texts, np.concatenate(text_slices).T, strict=True))
+        return columns
+
+    def _slices(self) -> Iterator[list[tuple[int, str]]]:
+        first = self.samples[0][0]
+        rows, size = [], 0
+        with self.sheet.open() as text:
+            for number, line in enumerate(lines(text), 1):
+                if number >= first and not NO_DATA.match(line) and not line.startswith("# "):
+                    rows.append((number, line))
+                    size += len(line)
+                    if size > SLICE_CHARACTERS:
+                        yield rows
+                        rows, size = [], 0
+        if rows:
+            yield rows
+
+    def _check_widths(self, rows: list[tuple[int, str]]) -> None:
+        delimiter = self.sheet.delimiter
+        if delimiter is None and len({len(line) for _, line in rows}) == 1:
+            rows = rows[:1]  # columns of fixed width
+        for number, line in rows:
+            if delimiter and line.count(delimiter) + 1 == self.width and '"' not in line:
+                continue
+            row = self.sheet.split(line)
+            if len(row) < self.width or "".join(row[self.width :]).strip():
+                raise Refusal(
+                    f"Line {number} has {len(row)} values where {self.width} are expected, so the "
+                    "file is cut short or damaged; mend that line or export it again."
+                )
+
+    def _numbers(self, rows: list[tuple[int, str]], places: list[int]) -> Floats:
+        comma, delimiter = self.sheet.decimal_comma, self.sheet.delimiter
+        plain = [line.translate(cells.SWAP_MARKS) if comma else line for _, line in rows]
+        if comma and delimiter == ",":
+            delimiter = "."
+        try:
+            return np.loadtxt(
+                plain, delimiter=delimiter, usecols=places, comments=None, quotechar='"', ndmin=2
+            ).reshape(len(rows), len(places))
+        except ValueError:  # a blank or a word: go through this slice cell by cell
+            split = ((number, self.sheet.split(line)) for number, line in rows)
+            return np.array([[self._number(n, row, at) for at in places] for n, row in split])
+
+    def _number(self, line: int, row: list[str], place: int) -> float:
+        if not self.sheet.decimal_comma:
+            try:
+                return float(row[place])
+            except ValueError:
+                pass
+        value = cells.number(row[place], self.sheet.decimal_comma)
+        if value is None:
+            raise Refusal(
+                f"Line {line} has {cells.shown(row[place])} under {cells.shown(self.names[place])}"
+                ", where a number belongs; correct it or leave it blank."
+            )
+        return value
+
+
+def _is_comment(row: list[str], last: list[str]) -> bool:
+    return row[0].startswith("#") and len(row) != len(last)
+
+
+def _split_head(whole: list[Row], head: list[Row]) -> tuple[list[str], list[Row]]:
+    """The column names, if any, and the rows of samples below them."""
+    counts = [sum(map(cells.is_number, row)) for _, row in head]
+    lower = counts[len(counts) // 2 :]
+    if max(counts, default=0) < 3 or (
+        len(head) < HEAD_ROWS and 4 * sum(map(bool, lower)) < len(lower)
+    ):
+        raise Refusal(
+            "It holds no rows of positions, and is no roster or label file; "
+            "if it should be one, start from a template."
+        )
+    usual = sorted(count for count in counts if count >= 3)
+    first = next(i for i, count in enumerate(counts) if count >= max(3, usual[len(usual) // 2] / 2))
+    width = _filled_width(head[first][1])
+    if _counts_columns(head[first][1]) and first + 1 < len(head):
+        return [], head[first + 1 :]
+    above = [row for row in whole if row[0] < head[first][0]]
+    named = [_naming(row) if width / 2 <= len(row) else 0 for _, row in above]
+    if max(named, default=0) < max(3, width / 2):
+        # Rows as wide as the samples, with only blanks and numbers, are samples that were lost.
+        while first and len(head[first - 1][1]) >= width and not _naming(head[first - 1][1]):
+            first -= 1
+        return [], head[first:]
+    place = max(range(len(above)), key=lambda i: (named[i], i))
+    line, header = above[place]
+    header = header[1:] if header[0] == "#" and len(header) > width else header
+    if place and len(set(header) - {""}) < len([name for name in header if name]):
+        header = _with_groups(header, above[place - 1][1])
+    if place + 1 < len(above) and cells.is_units(units := above[place + 1][1]):
+        line = above[place + 1][0]
+        header = [
+            f"{name} ({unit.strip('[]()')})" if cells.key(unit) in cells.UNIT_WORDS else name
+            for name, unit in zip(header, [*units, *[""] * len(header)], strict=False)
+        ]
+    return header, [row for row in head if row[0] > line]
+
+
+def _naming(row: list[str]) -> int:
+    """How many of a row's cells could be column names."""
+    if cells.is_units(row):
+        return 0
+    return sum(
+        bool(re.search(r"[^\W\d_]", cell))
+        and not cells.is_missing(cell)
+        and not cells.is_number(cell)
+        for cell in row
+    )
+
+
+def _counts_columns(row: list[str]) -> bool:
+    """The header that pandas and Excel give a table without names: 0, 1, 2, …"""
+    filled = [cell for cell in row if cell]
+    return len(filled) > 8 and any(
+        filled == [str(start + i) for i in range(len(filled))] for start in (0, 1)
+    )
+
+
+def _with_groups(header: list[str], groups: list[str]) -> list[str]:
+    """Names that repeat, under merged cells such as "Left" and "Right"."""
+    if sum(map(bool, groups)) < 2 or len(groups) < len(header) / 2:
+        return header
+    named, group = [], ""
+    for place, name in enumerate(header):
+        group = (groups[place] if place < len(groups) else "") or group
+        named.append(f"{group} {name}".strip() if header.count(name) > 1 else name)
+    return named
+
+
+def _filled_width(row: list[str]) -> int:
+    return max((place + 1 for place, cell in enumerate(row) if cell), default=0)
+
+
+def _unique(header: list[str]) -> list[str]:
+    names: dict[str, None] = {}
+    for place, given in enumerate(header, 1):
+        name = base = given or f"column {place}"
+        copy = 1
+        while name in names:
+            copy += 1
+            name = f"{base} #{copy}"
+        names[name] = None
+    return list(names)

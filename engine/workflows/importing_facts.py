@@ -1,0 +1,207 @@
+"""Giving trials what rosters, label files and videos say, whichever arrives first."""
+
+import datetime as dt
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from engine.arrays import Floats
+from engine.errors import Refusal
+from engine.motion.recording import RATE_HZ
+from engine.motion.trial import Gesture
+from engine.readers.mapping import Question
+from engine.readers.names import identity
+from engine.store.tables import AwaitedRow, RatingRow, TrialRow, UploadRow, VideoRow
+from engine.store.trials import as_rows, next_attempt, spelling, task_named, trainee_named
+from engine.store.workspace import Workspace
+
+UNNAMED_RATER = "Imported"
+# Labels made on a video may run a little past the end of the motion.
+LABEL_OVERRUN_S = 2.0
+LISTED_CHANGES = 3
+
+
+@dataclass(frozen=True)
+class Fact:
+    """What one row or file says. Without a trial's name, it is about a trainee's trials."""
+
+    kind: str  # roster, labels, video or other
+    trial: str | None
+    content: dict[str, Any] = field(default_factory=dict)
+    line: int | None = None
+
+    @property
+    def trainee(self) -> str | None:
+        return self.content.get("facts", {}).get("trainee")
+
+
+class Clerk:
+    """Applies facts within one transaction. What an earlier file said stands, unless `replace`."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        session: Session,
+        row_times: Callable[[TrialRow], Floats],
+        replace: bool = False,
+    ) -> None:
+        self.workspace, self.session = workspace, session
+        self.row_times, self.replace = row_times, replace
+        self.changed: set[int] = set()  # trials
+        self.conflicts: dict[UploadRow, list[str]] = defaultdict(list)
+        self.problems: list[tuple[str, str]] = []  # file and reason
+
+    def await_trial(self, fact: Fact, upload: UploadRow, trainee: str | None) -> None:
+        self.session.add(
+            AwaitedRow(
+                trial_name=spelling(fact.trial or ""),
+                trainee=trainee,
+                kind=fact.kind,
+                content={"trial": fact.trial, "line": fact.line, "said": fact.content},
+                upload_id=upload.id,
+                simulated=upload.simulated,
+            )
+        )
+
+    def welcome(self, trial: TrialRow, *names: str) -> None:
+        """Give a new trial what was waiting for it: by its names first, then by its trainee."""
+        waiting = select(AwaitedRow).filter_by(simulated=trial.simulated).order_by(AwaitedRow.id)
+        by_name = waiting.where(AwaitedRow.trial_name.in_(list(map(spelling, names))))
+        for row in self.session.scalars(by_name).all():
+            self._apply_awaited(row, trial)
+            self.session.delete(row)
+        self.apply_standing(trial)
+
+    def apply_standing(self, trial: TrialRow) -> None:
+        """Rows about a trainee hold for each of their trials, now and later."""
+        standing = select(AwaitedRow).filter_by(simulated=trial.simulated, trial_name="")
+        for row in self.session.scalars(standing.order_by(AwaitedRow.id)).all():
+            if is_about(row.content["said"]["facts"], trial):
+                self._apply_awaited(row, trial)
+
+    def _apply_awaited(self, row: AwaitedRow, trial: TrialRow) -> None:
+        upload = self.session.get(UploadRow, row.upload_id) if row.upload_id else None
+        fact = Fact(row.kind, row.content["trial"], row.content["said"], row.content["line"])
+        self.apply(fact, trial, upload)
+
+    def apply(self, fact: Fact, trial: TrialRow, upload: UploadRow | None) -> None:
+        """`upload` is None where the file was erased and its row about this trial was kept."""
+        try:
+            if fact.kind == "roster":
+                self._roster(fact, trial, upload)
+            elif fact.kind == "labels":
+                self._labels(fact.content, trial, upload)
+            elif fact.kind == "video" and upload and upload not in trial.uploads:
+                self.session.add(VideoRow(trial_id=trial.id, upload_id=upload.id))
+                self.changed.add(trial.id)
+        except Refusal as refusal:
+            self.problems.append((upload.name if upload else trial.name, str(refusal)))
+        if upload and upload not in trial.uploads:
+            trial.uploads.append(upload)
+
+    def _may_change(self, what: str, old: Any, trial: TrialRow, upload: UploadRow | None) -> bool:
+        if old is not None and not self.replace and upload:
+            self.conflicts[upload].append(f"the {what} of {trial.name}")
+        if may := old is None or self.replace:
+            self.changed.add(trial.id)
+        return may
+
+    def _roster(self, fact: Fact, trial: TrialRow, upload: UploadRow | None) -> None:
+        facts = dict(fact.content["facts"])
+        if fact.trial is None:  # these chose the trial
+            facts = {name: facts[name] for name in facts.keys() & {"level", "date"}}
+        if "task" in facts:
+            facts["task"] = task_named(self.session, facts["task"], trial.simulated)
+        if "date" in facts:
+            facts["date"] = dt.date.fromisoformat(facts["date"])
+        placed = trial.task, trial.trainee.name
+        for name, value in facts.items():
+            old = trial.trainee.name if name == "trainee" else getattr(trial, name)
+            if name in trial.edited:
+                continue
+            # What a file's name suggested gives way; what a sheet stated does not.
+            stated = old if name in trial.stated else None
+            if spelling(str(old)) == spelling(str(value)):
+                pass
+            elif not self._may_change(name, stated, trial, upload):
+                continue
+            elif name == "trainee":
+                trial.trainee = trainee_named(self.session, value, trial.simulated)
+            else:
+                setattr(trial, name, value)
+            trial.stated = sorted({*trial.stated, name})
+        if placed != (trial.task, trial.trainee.name):
+            self._number_attempt(trial)
+        for score in fact.content["scores"]:
+            self._score(score, trial, upload)
+
+    def _number_attempt(self, trial: TrialRow) -> None:
+        """A trial that moved to another trainee or task takes the next number there."""
+        if "attempt" not in (*trial.stated, *trial.edited) and not identity(trial.name).attempt:
+            trial.attempt = 0
+            self.session.flush()
+            trial.attempt = next_attempt(self.session, trial.task, trial.trainee.id)
+
+    def _score(self, score: dict[str, Any], trial: TrialRow, upload: UploadRow | None) -> None:
+        whose = {
+            "trial_id": trial.id,
+            "rubric": score["rubric"],
+            "author": score["rater"] or UNNAMED_RATER,
+            "imported": True,
+        }
+        rating = self.session.scalars(select(RatingRow).filter_by(**whose)).first()
+        if rating and rating.total == score["total"] and score["items"] in ({}, rating.items):
+            return
+        adds_items = rating and rating.total == score["total"] and not rating.items
+        if self._may_change("score", None if adds_items else rating, trial, upload):
+            if rating:
+                rating.total, rating.items = score["total"], score["items"]
+                rating.version, rating.binned_at = rating.version + 1, None
+            else:
+                self.session.add(RatingRow(**whose, total=score["total"], items=score["items"]))
+
+    def _labels(self, content: dict[str, Any], trial: TrialRow, upload: UploadRow | None) -> None:
+        times = np.array([span[:2] for span in content["spans"]], float)
+        if content["in_frames"]:
+            rows = self.row_times(trial)
+            beyond = (times - (len(rows) - 1)).clip(0) * (rows[-1] - rows[-2])
+            times = np.interp(times, np.arange(len(rows)), rows) + beyond
+        end = trial.duration_s + 1 / RATE_HZ
+        if times.max() > end + LABEL_OVERRUN_S:
+            raise Refusal(
+                f"Its labels run to {times.max():,.1f} s, but {trial.name} lasts {end:,.1f} s; "
+                "check that they are this trial's, and whether they count frames or seconds."
+            )
+        gestures = as_rows(
+            Gesture(start, stop, span[2])
+            for (start, stop), span in zip(
+                times.clip(0, end).round(6).tolist(), content["spans"], strict=True
+            )
+            if stop > start
+        )
+        if gestures != trial.gestures and self._may_change("labels", trial.gestures, trial, upload):
+            trial.gestures = gestures
+
+    def questions(self) -> dict[UploadRow, Question]:
+        """For each file that disagrees with an earlier one, whether it should win."""
+        asked = {}
+        for upload, changes in self.conflicts.items():
+            changes = list(dict.fromkeys(changes))
+            more = len(changes) - LISTED_CHANGES
+            listed = ", ".join(changes[:LISTED_CHANGES]) + (f" and {more} more" if more > 0 else "")
+            text = f"Should it replace {listed}, which an earlier file or row gave differently?"
+            asked[upload] = Question("replace", text, "--replace")
+        return asked
+
+
+def is_about(facts: dict[str, Any], trial: TrialRow) -> bool:
+    """Whether a row that names a trainee, and perhaps a task and an attempt, means this trial."""
+    own = {"trainee": trial.trainee.name, "task": trial.task, "attempt": trial.attempt}
+    return all(
+        spelling(str(facts.get(k, value))) == spelling(str(value)) for k, value in own.items()
+    )

@@ -1,0 +1,43 @@
+"""Rosters and label files as facts about trials."""
+
+from engine.readers.labels import LabelSheet
+from engine.readers.mapping import Answers
+from engine.readers.rosters import RosterSheet, Scale
+from engine.store.workspace import Workspace
+from engine.workflows.importing_facts import Fact
+from engine.workflows.importing_report import ImportReport, Remark, Skipped
+from engine.workflows.rubrics import rubrics
+
+
+def scales(workspace: Workspace) -> dict[str, Scale]:
+    return {
+        name: Scale({item.key: item.name for item in rubric.items}, rubric.lowest, rubric.highest)
+        for name, rubric in rubrics(workspace).items()
+    }
+
+
+def sheet_facts(
+    workspace: Workspace,
+    found: RosterSheet | LabelSheet,
+    file_name: str,
+    answers: Answers,
+    report: ImportReport,
+) -> list[Fact]:
+    """The rows that can be used. The report is told of the others."""
+    remarks = list(found.sheet.notes)
+    if isinstance(found, LabelSheet):
+        facts = [
+            Fact("labels", own.trial, {"in_frames": own.in_frames, "spans": own.spans}, own.line)
+            for own in found.read(file_name, answers)
+        ]
+    else:
+        roster = found.read(answers, scales(workspace))
+        report.skipped += [Skipped(file_name, problem) for problem in roster.problems]
+        if roster.unused:
+            remarks.append(f"These columns were not used: {', '.join(roster.unused)}.")
+        facts = [
+            Fact("roster", row.trial, {"facts": row.facts, "scores": row.scores}, row.line)
+            for row in roster.entries
+        ]
+    report.applied += [Remark(file_name, remark) for remark in remarks]
+    return facts

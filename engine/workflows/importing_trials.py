@@ -1,0 +1,131 @@
+"""Turning a recording's file into a trial, without overwriting or repeating one."""
+
+from dataclasses import replace
+
+import numpy as np
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from engine.arrays import Floats
+from engine.errors import Refusal
+from engine.motion.recording import RATE_HZ, Recording
+from engine.readers import names
+from engine.readers.formats import open_file
+from engine.readers.mapping import Answers, Source
+from engine.readers.recordings import Reading, read_source
+from engine.readers.settling import Plan
+from engine.store.tables import TrialRow, UploadRow
+from engine.store.trials import (
+    motion_digest,
+    next_attempt,
+    put_recording,
+    spelling,
+    task_named,
+    trainee_named,
+)
+from engine.store.workspace import Workspace
+
+UNASSIGNED_TASK = "Unassigned"
+UNKNOWN_TRAINEE = "Unknown"
+
+
+class AlreadyHere(Refusal):
+    def __init__(self, trial: TrialRow) -> None:
+        self.trial_id = trial.id
+        where = "in the bin; restore it from there" if trial.binned_at else "already here"
+        super().__init__(f"The same recording is {where}, as {trial.name}.")
+
+
+def refuse_same_motion(session: Session, recording: Recording, simulated: bool) -> None:
+    same = select(TrialRow).filter_by(motion_digest=motion_digest(recording), simulated=simulated)
+    if trial := session.scalars(same).first():
+        raise AlreadyHere(trial)
+
+
+def trial_ids(session: Session, simulated: bool) -> dict[str, int]:
+    """Trials by the spelling of their names."""
+    rows = session.execute(select(TrialRow.name, TrialRow.id).filter_by(simulated=simulated))
+    return {spelling(name): trial_id for name, trial_id in rows}
+
+
+def add_trial(
+    session: Session, name: str, recording: Recording, answers: Answers, simulated: bool
+) -> TrialRow:
+    refuse_same_motion(session, recording, simulated)
+    said = names.identity(name)
+    taken = set(map(spelling, session.scalars(select(TrialRow.name))))
+    free, copy = name, 1
+    while spelling(free) in taken:
+        copy += 1
+        free = f"{name} ({copy})"
+    if copy > 1:
+        note = f"Another recording is already called {name}, so this one is {free}."
+        recording = replace(recording, repairs=(note, *recording.repairs))
+    unassigned = f"{UNASSIGNED_TASK}, simulated" if simulated else UNASSIGNED_TASK
+    task = task_named(session, answers.task or said.task or unassigned, simulated)
+    trainee = trainee_named(session, answers.trainee or said.trainee or UNKNOWN_TRAINEE, simulated)
+    trial = TrialRow(
+        name=free,
+        task=task,
+        trainee=trainee,
+        attempt=(copy == 1 and said.attempt) or next_attempt(session, task, trainee.id),
+        simulated=simulated,
+    )
+    put_recording(session, trial, recording)
+    return trial
+
+
+def other_hand(
+    session: Session, name: str, file_name: str, recording: Recording, simulated: bool
+) -> UploadRow | None:
+    """The file of the trial that lacks just this hand, if there is one."""
+    wanted = select(TrialRow).filter_by(simulated=simulated, binned_at=None)
+    like = spelling(name)
+    found = [
+        upload
+        for trial_name, trial_id in trial_ids(session, simulated).items()
+        if trial_name == like or trial_name.startswith(f"{like} (")
+        for trial in session.scalars(wanted.filter_by(id=trial_id))
+        if not any(signal.split(".")[0] in recording.hands for signal in trial.signals)
+        for upload in recording_files(trial)
+        if names.side_of_file(upload.name)
+    ]
+    # Of several trials with one name, the one from the same folder is meant.
+    folder = file_name.rpartition("/")[0]
+    return max(found, key=lambda u: (u.name.rpartition("/")[0] == folder, u.id), default=None)
+
+
+def recording_files(trial: TrialRow) -> list[UploadRow]:
+    return sorted((upload for upload in trial.uploads if upload.reading), key=lambda u: u.id)
+
+
+def how_read(plan: Plan, reading: Reading) -> dict:
+    """What `read_again` and `row_times` need, for UploadRow.reading."""
+    times = reading.parts[0].times
+    rate = plan.answers.rate
+    is_even = rate and np.allclose(times, np.arange(len(times)) / rate, rtol=0, atol=1e-6)
+    return {
+        "answers": plan.answers.mapping().given(),
+        "notes": plan.notes,
+        "even_rows": len(times) if is_even else None,
+    }
+
+
+def read_again(workspace: Workspace, upload: UploadRow) -> Reading:
+    source = open_file(workspace.files.path(upload.digest), upload.name)
+    assert isinstance(source, Source)
+    assert upload.reading
+    plan = Plan(Answers.of(upload.reading["answers"]), (), tuple(upload.reading["notes"]))
+    return read_source(source, plan)
+
+
+def row_times(workspace: Workspace, trial: TrialRow) -> Floats:
+    """When each row of a trial's file was recorded, which is what labels in frames count."""
+    files = recording_files(trial)
+    if not files:
+        return np.arange(round(trial.duration_s * RATE_HZ) + 2) / RATE_HZ
+    how = files[0].reading or {}
+    if how["even_rows"]:
+        return np.arange(how["even_rows"] + 1) / how["answers"]["rate"]
+    first, *others = (read_again(workspace, upload) for upload in files)
+    return Reading((*first.parts, *(part for other in others for part in other.parts))).row_times()
