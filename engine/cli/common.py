@@ -76,10 +76,19 @@ def workspace_folder() -> Path:
     return Path(chosen or os.environ.get("SURGEME_WORKSPACE") or user_data_path("surgeme", False))
 
 
-def open_workspace() -> "Workspace":
+def local_user() -> Viewer:
+    return Viewer(getpass.getuser(), "admin")
+
+
+def open_workspace(*, existing: bool = False) -> "Workspace":
+    """With `existing`, a mistyped folder is refused, and does not become an empty workspace."""
+    from engine.store.disk import DATABASE_NAME
     from engine.store.workspace import Workspace
 
-    workspace = Workspace(workspace_folder(), Viewer(getpass.getuser(), "admin"))
+    folder = workspace_folder()
+    if existing and not (folder.expanduser() / DATABASE_NAME).exists():
+        raise Refusal(f"There is no workspace in {folder}; name its folder with --workspace.")
+    workspace = Workspace(folder, local_user())
     click.get_current_context().call_on_close(workspace.close)
     return workspace
 

@@ -18,7 +18,7 @@ FORMATS = ("1",)
 BUSY_TIMEOUT_S = 60
 
 
-def stored_format(path: Path) -> str | None:
+def stored_format(path: Path, known_as: Path | None = None) -> str | None:
     """The format of the database at `path`, if it has one. Refuses one that we cannot read."""
     if not path.exists():
         return None
@@ -29,11 +29,13 @@ def stored_format(path: Path) -> str | None:
             (found,) = database.execute("SELECT version_num FROM alembic_version").fetchone()
     except sqlite3.DatabaseError as error:
         raise Refusal(
-            f"{path} cannot be read as a workspace ({error}); check the folder and its disk, "
-            "or restore a backup."
+            f"{known_as or path} cannot be read as a workspace ({error}); "
+            "check the folder and its disk, or restore a backup."
         ) from error
     if found not in FORMATS:
-        raise Refusal(f"{path} was written by a newer Surgeme; upgrade Surgeme to open it.")
+        raise Refusal(
+            f"{known_as or path} was written by a newer Surgeme; upgrade Surgeme to open it."
+        )
     return found
 
 
@@ -82,6 +84,16 @@ def empty_journal(path: Path) -> bool:
     with _opened(path) as database:
         busy, *_ = database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
     return not busy
+
+
+def is_sound(path: Path) -> bool:
+    """Whether this is a workspace's database, and SQLite finds nothing wrong in it."""
+    try:
+        with _opened(path) as database:
+            has_format = database.execute("SELECT 1 FROM alembic_version").fetchone()
+            return bool(has_format) and database.execute("PRAGMA quick_check").fetchone() == ("ok",)
+    except sqlite3.DatabaseError:
+        return False
 
 
 def is_in_use(path: Path) -> bool:

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import shutil
 import tempfile
 import time
@@ -13,6 +14,7 @@ from typing import IO
 
 from engine.store.disk import refusing_full_disk, sync
 
+DIGEST = re.compile("[0-9a-f]{64}")
 CHUNK_BYTES = 1 << 20
 ABANDONED_AFTER_S = 24 * 3600
 

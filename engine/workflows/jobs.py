@@ -34,7 +34,7 @@ class JobKind:
 
 KINDS = {
     "demo": JobKind("Preparing the demo", "main", "engine.workflows.demo:load_demo"),
-    "import": JobKind("Importing", "main", "engine.workflows.uploading:import_uploaded"),
+    "import": JobKind("Importing", "files", "engine.workflows.uploading:import_uploaded"),
     "learn": JobKind("Learning {task}", "main", "engine.workflows.learning:learn"),
     "assess": JobKind("Assessing {task}", "follow-up", "engine.workflows.assessing:assess_all"),
     "validate": JobKind(
@@ -180,7 +180,7 @@ class Jobs:
             progress(0, "Starting")
             self._mark(workspace, job_id, state="running")
             result = resolve_name(KINDS[kind].work)(workspace, progress=progress, **arguments)
-            if self._after and KINDS[kind].lane == "main":
+            if self._after and KINDS[kind].lane in ("files", "main"):
                 self._after(workspace, self)
             self._mark(workspace, job_id, state="done", result=result)
             return result
@@ -202,15 +202,14 @@ class Jobs:
 
     def _describe(self, workspace: Workspace, row: JobRow) -> Job:
         state: Any = row.state
-        if state in UNFINISHED and not _holds_lock(workspace, row.runner):
+        if state in UNFINISHED and not holds_lock(workspace, row.runner):
             state = "interrupted"
         live = self._live.get(row.id) or _Live(message="Running in another program")
         task = row.arguments.get("task")
-        title = KINDS[row.kind].title.format(task=(task or "").replace("_", " "))
         return Job(
             row.id,
             row.kind,
-            title,
+            job_title(row.kind, row.arguments),
             task,
             state,
             live.share,
@@ -221,9 +220,13 @@ class Jobs:
         )
 
 
-def _holds_lock(workspace: Workspace, runner: str) -> bool:
+def holds_lock(workspace: Workspace, runner: str) -> bool:
     try:
         with workspace.lock(runner).acquire(blocking=False):
             return False
     except Timeout:
         return True
+
+
+def job_title(kind: str, arguments: dict[str, Any]) -> str:
+    return KINDS[kind].title.format(task=arguments.get("task", "").replace("_", " "))

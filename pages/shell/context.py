@@ -1,5 +1,6 @@
 """What a callback or route may reach: the workspace as its viewer sees it, and the jobs."""
 
+import time
 from collections.abc import Callable
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
@@ -55,7 +56,11 @@ def notify(message: str, *, failed: bool = False) -> None:
 
 def redraw_page() -> None:
     """Build the open page again from its URL, from a callback."""
-    set_props("redraw", {"data": workspace().revision()})
+    set_props("redraw", {"data": time.time()})
+
+
+def forget_figures() -> None:
+    current_app.extensions["figures"].clear()
 
 
 def cached(draw: Callable[Arguments, T]) -> Callable[Arguments, T]:

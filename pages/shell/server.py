@@ -13,6 +13,7 @@ import waitress
 from engine.errors import Refusal
 from engine.workflows import upkeep
 from engine.workflows.accounts import has_accounts
+from engine.workflows.erasing import finish_erasing
 from engine.workflows.jobs import Jobs
 from engine.workflows.opening import Workspace
 from pages.shell.factory import create_app
@@ -33,6 +34,10 @@ def run(
         )
     listener = _listen(host, port, may_move=site.is_private)
     site = replace(site, port=listener.getsockname()[1])
+    try:
+        finish_erasing(workspace)
+    except Refusal as refusal:
+        click.echo(f"An erased record is not yet wiped from the disk: {refusal}", err=True)
     jobs = Jobs(workspace, after=upkeep.catch_up)
     app = create_app(workspace, jobs, site)
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
