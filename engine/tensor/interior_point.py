@@ -2,273 +2,438 @@
 
     minimise  costᵀx + ½ xᵀ curvature x − log det M,   M = Σ xᵢBᵢ ⪯ I,   x ≥ 0
 
-Two matrix blocks are treated alike. Block 0 is M, whose dual Y tends to M⁻¹. Block 1 is the slack
-I − M, whose dual Z is the constraint's multiplier. Each iteration is one predictor and one
-corrector (Mehrotra) along the HKM direction. Only Cholesky factors are used: unlike eigenvalues,
-they stay accurate when rows differ in scale by many orders.
+Three pairs of primal and dual variables are driven to M Y = I, (I − M) Z = µ I and x s = µ, as µ
+falls to zero. The two matrix pairs are blocks 0 and 1 of `primal` and `dual`. An iteration is one
+predictor and one corrector (Mehrotra) along the HKM direction. Only Cholesky factors are used:
+unlike eigenvalues, they stay accurate when rows differ in scale by many orders.
+
+A symmetric matrix is "packed" as its lower triangle, row by row.
 """
 
-import numpy as np
+from typing import Any
 
-from engine.arrays import Floats, compiled
+import numpy as np
+from numba.extending import intrinsic
+
+from engine.arrays import Bools, Floats, compiled
 
 # Sums may be reordered, which lets them be vectorised; NaN and infinity keep their meaning.
-kernel = compiled(fastmath={"reassoc", "contract"}, error_model="numpy")
+kernel = compiled(fastmath={"reassoc", "contract"}, error_model="numpy", forceinline=True)
+
+
+@intrinsic
+def _borrow(typing_context: Any, array: Any) -> Any:
+    """An argument without its reference count: safe within the call, as the caller holds it.
+
+    Counting the references of every view took a quarter of the time on small matrices.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        view = context.make_array(array)(context, builder, arguments[0])
+        view.meminfo = view.meminfo.type(None)
+        return view._getvalue()
+
+    return array(array), generate
 
 
 @kernel
-def _cholesky(matrix: Floats, factor: Floats, size: int) -> bool:
-    """Fill the lower triangle of `factor`, which may be `matrix`. False if not definite."""
-    for j in range(size):
+def _cholesky(matrix: Floats) -> bool:
+    """Overwrite the lower triangle with its factor L, diagonal inverted. False if not definite."""
+    for j in range(len(matrix)):
         pivot = matrix[j, j]
         for k in range(j):
-            pivot -= factor[j, k] * factor[j, k]
+            pivot -= matrix[j, k] * matrix[j, k]
         if not pivot > 0:
             return False
-        factor[j, j] = np.sqrt(pivot)
-        scale = 1 / factor[j, j]
-        for i in range(j + 1, size):
+        # The root and the division do not wait for each other, as they would in 1 / √pivot.
+        matrix[j, j] = scale = np.sqrt(pivot) * (1 / pivot)
+        for i in range(j + 1, len(matrix)):
             total = matrix[i, j]
             for k in range(j):
-                total -= factor[i, k] * factor[j, k]
-            factor[i, j] = total * scale
+                total -= matrix[i, k] * matrix[j, k]
+            matrix[i, j] = total * scale
     return True
 
 
 @kernel
-def _substitute(factor: Floats, vector: Floats, size: int) -> None:
+def _substitute(factor: Floats, vector: Floats) -> None:
     """Overwrite `vector` with (L Lᵀ)⁻¹ vector."""
-    for i in range(size):
+    for i in range(len(factor)):
         total = vector[i]
         for k in range(i):
             total -= factor[i, k] * vector[k]
-        vector[i] = total / factor[i, i]
-    for i in range(size - 1, -1, -1):
-        value = vector[i] / factor[i, i]
+        vector[i] = total * factor[i, i]
+    for i in range(len(factor) - 1, -1, -1):
+        value = vector[i] * factor[i, i]
         vector[i] = value
         for k in range(i):
             vector[k] -= factor[i, k] * value
 
 
 @kernel
-def _invert_lower(factor: Floats, inverse: Floats) -> None:
-    for i in range(len(factor)):
-        for j in range(i):
-            inverse[i, j] = 0.0
-        scale = 1 / factor[i, i]
+def _invert(matrix: Floats, inverse: Floats, scratch: Floats) -> bool:
+    """Fill `inverse`. False if the matrix is not definite."""
+    size = len(matrix)
+    for i in range(size):
+        for j in range(size):
+            inverse[i, j], scratch[i, j] = matrix[i, j], 0.0
+    definite = _cholesky(inverse)
+    for i in range(size):
+        scratch[i, i] = inverse[i, i]
         for k in range(i):
-            weight = factor[i, k] * scale
+            weight = inverse[i, k] * scratch[i, i]
             for j in range(k + 1):
-                inverse[i, j] -= weight * inverse[k, j]
-        inverse[i, i] = scale
+                scratch[i, j] -= weight * scratch[k, j]
+    np.dot(scratch.T, scratch, inverse)
+    return definite
 
 
 @kernel
-def _log_det(factor: Floats) -> float:
+def _log_det(matrix: Floats, scratch: Floats) -> float:
+    for i in range(len(matrix)):
+        for j in range(i + 1):
+            scratch[i, j] = matrix[i, j]
+    if not _cholesky(scratch):
+        return -np.inf
     total = 0.0
-    for i in range(len(factor)):
-        total += 2 * np.log(factor[i, i])
+    for i in range(len(matrix)):
+        total -= 2 * np.log(scratch[i, i])
     return total
 
 
 @kernel
-def _mix(atoms: Floats, weights: Floats, mixture: Floats) -> None:
-    """mixture = Σ weightᵢ Bᵢ, for atoms flattened to rows."""
-    flat = mixture.reshape(-1)
-    for k in range(len(flat)):
-        flat[k] = 0.0
-    for i in range(len(atoms)):
-        weight = weights[i]
-        if weight != 0:
-            for k in range(len(flat)):
-                flat[k] += weight * atoms[i, k]
+def _mix(packed: Floats, weights: Floats, mixture: Floats, row: Floats) -> None:
+    """mixture = Σ weightᵢ Bᵢ."""
+    np.dot(weights, packed, row)
+    k = 0
+    for i in range(len(mixture)):
+        for j in range(i + 1):
+            mixture[i, j] = mixture[j, i] = row[k]
+            k += 1
 
 
 @kernel
-def _project(atoms: Floats, matrix: Floats, products: Floats) -> None:
+def _project(packed: Floats, matrix: Floats, products: Floats, row: Floats) -> None:
     """productsᵢ = ⟨Bᵢ, matrix⟩."""
-    flat = matrix.reshape(-1)
-    for i in range(len(atoms)):
-        total = 0.0
-        for k in range(len(flat)):
-            total += atoms[i, k] * flat[k]
-        products[i] = total
+    k = 0
+    for i in range(len(matrix)):
+        for j in range(i + 1):
+            row[k] = matrix[i, j] + (matrix[j, i] if j < i else 0.0)
+            k += 1
+    np.dot(packed, row, products)
 
 
 @kernel
-def _reach(matrix: Floats, change: Floats, limit: float, scratch: Floats) -> float:
-    """Nearly the longest step, up to `limit`, that leaves the matrix positive definite."""
-    size = len(matrix)
-    low, high, step = 0.0, limit, limit
-    for _ in range(60):
-        for i in range(size):
-            for j in range(i + 1):
-                scratch[i, j] = matrix[i, j] + step * change[i, j]
-        if _cholesky(scratch, scratch, size):
-            low = step
-        else:
-            high = step
-        # What counts is the share of the way that is left, so look closer near a full step.
-        if high - low <= 0.2 * min(low, max(1 - low, 0.02)):
-            break
-        step = (low + high) / 2 if low > 0 or high < 0.85 * limit else 0.9 * high
-    return low
+def _reach(
+    vector: Floats, step: Floats, blocks: Floats, block_steps: Floats, final: bool, scratch: Floats
+) -> float:
+    """Nearly the longest step that leaves the vector positive and both blocks definite."""
+    # A final step is cut short by a margin, so it looks a little beyond 1, and more closely.
+    rate, slop = (0.98, 0.15) if final else (1.0, 0.5)
+    for n in range(len(vector)):
+        if -step[n] > rate * vector[n]:
+            rate = -step[n] / vector[n]
+    limit = 1 / rate
+    for b in (1, 0):
+        low, high, length = 0.0, limit, limit
+        for _ in range(60):
+            for i in range(len(scratch)):
+                for j in range(i + 1):
+                    scratch[i, j] = blocks[b, i, j] + length * block_steps[b, i, j]
+            if _cholesky(scratch):
+                low = length
+            else:
+                high = length
+            # What counts is the share of the way that is left, so look closer near a full step.
+            if high - low <= slop * min(low, max(1 - low, 0.02)):
+                break
+            length = (low + high) / 2 if low > 0 or high < 0.85 * limit else 0.9 * high
+        limit = low
+    return limit
 
 
 @kernel
-def solve(
-    atoms: Floats,
+def _advance(
+    vector: Floats, step: Floats, blocks: Floats, block_steps: Floats, length: float
+) -> None:
+    for n in range(len(vector)):
+        vector[n] += length * step[n]
+    for b in range(2):
+        for i in range(blocks.shape[1]):
+            for j in range(blocks.shape[1]):
+                blocks[b, i, j] += length * block_steps[b, i, j]
+
+
+@kernel
+def _sandwich(
+    inverse: Floats, step: Floats, other: Floats, result: Floats, scratch: Floats
+) -> None:
+    """result = the symmetric part of inverse · step · other."""
+    np.dot(step, other, scratch)
+    np.dot(inverse, scratch, result)
+    for i in range(len(result)):
+        for j in range(i):
+            result[i, j] = result[j, i] = (result[i, j] + result[j, i]) / 2
+
+
+@kernel
+def _certify(
+    packed: Floats,
     cost: Floats,
     curvature: Floats,
     x: Floats,
+    candidate: Floats,
+    dual: Floats,
+    scratch: tuple[Floats, Floats, Floats],
+) -> tuple[float, float]:
+    """The candidate's objective, and what the duals of `x` prove about the optimum."""
+    square, row, vectors = scratch
+    bend, gain, price = vectors[0], vectors[1], vectors[2]
+    _mix(packed, candidate, square, row)
+    np.dot(curvature, candidate, bend)
+    value = -_log_det(square, square)
+    for n in range(len(x)):
+        value += candidate[n] * (cost[n] + bend[n] / 2)
+
+    # Weak duality holds once Y is scaled so that no atom gains more than it costs.
+    np.dot(curvature, x, bend)
+    _project(packed, dual[0], gain, row)
+    _project(packed, dual[1], price, row)
+    bound, ratio = _log_det(dual[0], square), np.inf
+    for n in range(len(x)):
+        bound -= x[n] * bend[n] / 2
+        ratio = min(ratio, (cost[n] + bend[n] + price[n]) / gain[n])
+    for i in range(len(square)):
+        bound += 1 + np.log(ratio) - dual[1, i, i]
+    return value, bound if ratio > 0 else -np.inf
+
+
+@kernel
+def _hessian(
+    atoms: Floats,
+    packed: Floats,
+    inverse: Floats,
+    dual: Floats,
+    hessian: Floats,
+    scratch: tuple[Floats, Floats, Floats],
+) -> None:
+    """Hᵢⱼ = ⟨Bᵢ, M⁻¹ Bⱼ Y + (I − M)⁻¹ Bⱼ Z⟩."""
+    d, m, _ = atoms.shape
+    halves, images, packed_images = scratch
+    for b in range(2):
+        np.dot(atoms.reshape((d * m, d)), dual[b], halves[b])
+    np.dot(
+        inverse.reshape((2 * d, d)).T, halves.reshape((2 * d, m * d)), images.reshape((d, m * d))
+    )
+    for n in range(m):
+        k = 0
+        for i in range(d):
+            for j in range(i):
+                packed_images[n, k + j] = images[i, n, j] + images[j, n, i]
+            packed_images[n, k + i] = images[i, n, i]
+            k += i + 1
+    np.dot(packed_images, packed.T, hessian)
+
+
+@kernel
+def _drop_fading(x: Floats, s: Floats, dx: Floats, ds: Floats, sparse: Floats) -> bool:
+    """Copy x, with zero for each code that is bound for it. False while some are hard to tell.
+
+    Of a code and its dual, one goes to zero: the smaller, or the one that last shrank faster.
+    """
+    clear = True
+    for n in range(len(x)):
+        fading = x[n] < s[n] or dx[n] / x[n] < min(ds[n] / s[n], -1.0)
+        sparse[n] = 0.0 if fading else x[n]
+        clear &= fading or x[n] > 1e3 * s[n]
+    return clear
+
+
+@kernel
+def _solve(
+    atoms: Floats,
+    cost: Floats,
+    curvature: Floats,
+    start: float,
+    answer: Floats,
     dual: Floats,
     tol: float,
     max_iter: int,
-) -> tuple[float, float, int]:
-    """Improve the strictly feasible `x` in place, and leave Y and Z in `dual`.
+    room: tuple[Floats, Floats, Floats, Floats, Floats, Floats, Floats, Floats],
+) -> tuple[float, float]:
+    """Fill `answer` and `dual`; return the objective and a proven bound on its excess.
 
-    `atoms` is (m, d²). Returns the objective, a proven bound on its distance from the optimum,
-    and the number of iterations.
+    `atoms` is (d, m, d), so that one matrix product multiplies all of them from either side.
+    Every code begins at `start`, which must be strictly feasible.
     """
-    m, d = len(x), dual.shape[1]
-    primal, inverse = np.zeros((2, d, d)), np.zeros((2, d, d))
-    primal_root, dual_root = np.zeros((2, d, d)), np.zeros((2, d, d))
-    primal_step, dual_step = np.zeros((2, d, d)), np.zeros((2, d, d))
-    aim, whitener = np.zeros((2, d, d)), np.zeros((2, d, d))
-    scratch, product = np.zeros((d, d)), np.zeros((d, d))
-    s, dx, ds, gradient = np.zeros(m), np.zeros(m), np.zeros(m), np.zeros(m)
-    gain, price, s_aim = np.zeros(m), np.zeros(m), np.zeros(m)
-    sparse, best = np.zeros(m), np.zeros(m)
-    half, scaled = np.empty((m * d, d)), np.empty((m, 2 * d * d))
-    hessian = np.zeros((m, m))
-    best_value, bound = np.inf, -np.inf
-    iteration = 0
+    d, m, _ = atoms.shape
+    atoms, dual, vectors, blocks = _borrow(atoms), _borrow(dual), _borrow(room[0]), _borrow(room[1])
+    row, packed, hessian = _borrow(room[2]), _borrow(room[3]), _borrow(room[4])
+    hessian_scratch = _borrow(room[5]), _borrow(room[6]), _borrow(room[7])
+    x, s, dx, ds = vectors[0], vectors[1], vectors[2], vectors[3]
+    gradient, s_aim, sparse = vectors[4], vectors[5], vectors[6]
+    primal, inverse, aim = blocks[0], blocks[1], blocks[2]
+    primal_step, dual_step, scratch, product = blocks[3], blocks[4], blocks[5, 0], blocks[5, 1]
+
+    # The constants of the start, here and below, took the fewest iterations on varied problems.
+    for n in range(m):
+        x[n], s[n], answer[n], k = start, 0.03 / start, start, 0
+        for i in range(d):
+            for j in range(i + 1):
+                packed[n, k] = atoms[j, n, i] = atoms[i, n, j]
+                k += 1
+    _mix(packed, x, primal[0], row)
+    for i in range(d):
+        for j in range(d):
+            primal[1, i, j] = (i == j) - primal[0, i, j]
+    best, bound, progress, stuck = np.inf, -np.inf, 1.0, False
 
     for iteration in range(max_iter + 1):
-        _mix(atoms, x, primal[0])
-        for i in range(d):
-            for j in range(d):
-                primal[1, i, j] = (i == j) - primal[0, i, j]
-        definite = True
         for b in range(2):
-            definite &= _cholesky(primal[b], primal_root[b], d)
-            _invert_lower(primal_root[b], whitener[b])
-            np.dot(whitener[b].T, whitener[b], inverse[b])
-            if iteration == 0:
-                for i in range(d):
-                    for j in range(d):
-                        dual[b, i, j] = inverse[b, i, j]
-            definite &= _cholesky(dual[b], dual_root[b], d)
-        if not definite:
-            break
+            stuck |= not _invert(primal[b], inverse[b], scratch)
         if iteration == 0:
-            for i in range(m):
-                s[i] = 1 / x[i]
-
-        # Y, scaled until no atom gains more than it costs, proves a lower bound.
-        _project(curvature, x.reshape((1, m)), gradient)
-        _project(atoms, dual[0], gain)
-        _project(atoms, dual[1], price)
-        ratio, lower, mu = np.inf, d + _log_det(dual_root[0]), 0.0
-        for i in range(m):
-            lower -= x[i] * gradient[i] / 2
-            gradient[i] += cost[i]
-            ratio = min(ratio, (gradient[i] + price[i]) / gain[i])
-            mu += x[i] * s[i]
+            for i in range(d):
+                for j in range(d):
+                    dual[0, i, j], dual[1, i, j] = 2 * inverse[0, i, j], 0.3 * inverse[1, i, j]
+        np.dot(curvature, x, gradient)
+        gap = 0.0
+        for n in range(m):
+            gradient[n] += cost[n]
+            gap += x[n] * s[n]
         for i in range(d):
-            lower -= dual[1, i, i]
             for j in range(d):
-                mu += primal[1, i, j] * dual[1, i, j]
-        mu /= m + d
-        if ratio > 0:
-            bound = max(bound, lower + d * np.log(ratio))
+                gap += primal[1, i, j] * dual[1, i, j]
 
-        # The candidate answer drops the atoms that are fading, which keeps it feasible.
-        for i in range(m):
-            fading = x[i] * gain[i] * gain[i] < s[i] and mu < 1e-3
-            sparse[i] = 0.0 if fading else x[i]
-        _mix(atoms, sparse, scratch)
-        if _cholesky(scratch, scratch, d):
-            value = -_log_det(scratch)
-            _project(curvature, sparse.reshape((1, m)), dx)
-            for i in range(m):
-                value += sparse[i] * (cost[i] + dx[i] / 2)
-            if value < best_value or value - bound <= tol:
-                best_value = value
-                for i in range(m):
-                    best[i] = sparse[i]
-        if best_value - bound <= tol or iteration == max_iter:
-            break
+        stuck |= iteration == max_iter
+        if gap < 3 * tol or stuck:
+            # Dropping an atom keeps the constraint, and the bound tells whether it was right.
+            clear = _drop_fading(x, s, dx, ds, sparse)
+            candidate = sparse if gap < 1e-3 else x
+            spare = scratch, row, vectors[7:]
+            value, proved = _certify(packed, cost, curvature, x, candidate, dual, spare)
+            bound = max(bound, proved)
+            if value < best or value - bound <= tol:
+                best = value
+                for n in range(m):
+                    answer[n] = candidate[n]
+            if stuck or (best - bound <= tol and (gap < 1e-5 * tol or (clear and gap < 1e-3))):
+                break
 
-        # Hᵢⱼ = Σ over blocks of tr(X⁻¹ Bᵢ Y Bⱼ), as a Gram matrix so that it stays definite.
-        for b in range(2):
-            np.dot(atoms.reshape((m * d, d)), dual_root[b], half)
-            for i in range(m):
-                np.dot(whitener[b], half[i * d : (i + 1) * d], scaled[i].reshape((2, d, d))[b])
-        np.dot(scaled, scaled.T, hessian)
+        _hessian(atoms, packed, inverse, dual, hessian, hessian_scratch)
         for i in range(m):
             for j in range(i + 1):
                 hessian[i, j] += curvature[i, j]
             # Duplicate atoms make the matrix singular to rounding.
             hessian[i, i] = hessian[i, i] * (1 + 1e-14) + s[i] / x[i]
-        if not _cholesky(hessian, hessian, m):
-            break
+        if not _cholesky(hessian):
+            stuck = True
+            continue
 
-        step, target = 0.0, 0.0
-        for stage in range(2):
+        # The predictor aims at µ = 0. The corrector aims at `mu`, and makes up for the share
+        # `trust` of the second-order error that the predictor's step would leave.
+        mu = trust = primal_length = dual_length = 0.0
+        for corrector in range(2):
             for b in range(2):
-                if stage:
-                    np.dot(primal_step[b], dual_step[b], scratch)
-                    np.dot(inverse[b], scratch, product)
+                if corrector:
+                    _sandwich(inverse[b], primal_step[b], dual_step[b], product, scratch)
                 for i in range(d):
                     for j in range(d):
-                        aim[b, i, j] = (target if b else 1.0) * inverse[b, i, j]
-                        if stage:
-                            aim[b, i, j] -= step * (product[i, j] + product[j, i]) / 2
+                        aim[b, i, j] = (mu if b else 1.0) * inverse[b, i, j] - trust * product[i, j]
             for i in range(d):
                 for j in range(d):
                     scratch[i, j] = aim[0, i, j] - aim[1, i, j]
-            _project(atoms, scratch, price)
-            for i in range(m):
-                s_aim[i] = (target - step * dx[i] * ds[i]) / x[i]
-                dx[i] = price[i] + s_aim[i] - gradient[i]
-            _substitute(hessian, dx, m)
-            _mix(atoms, dx, primal_step[0])
+            for n in range(m):
+                s_aim[n] = (mu - trust * dx[n] * ds[n]) / x[n]
+            _project(packed, scratch, dx, row)
+            for n in range(m):
+                dx[n] += s_aim[n] - gradient[n]
+            _substitute(hessian, dx)
+
+            _mix(packed, dx, primal_step[0], row)
             for i in range(d):
                 for j in range(d):
                     primal_step[1, i, j] = -primal_step[0, i, j]
-            step = 1.1 if stage else 1.0
-            for i in range(m):
-                ds[i] = s_aim[i] - s[i] - s[i] / x[i] * dx[i]
-                step = 1 / max(1 / step, -dx[i] / x[i], -ds[i] / s[i])
-            for b in range(1, -1, -1):
-                np.dot(primal_step[b], dual[b], scratch)
-                np.dot(inverse[b], scratch, product)
+            for b in range(2):
+                _sandwich(inverse[b], primal_step[b], dual[b], product, scratch)
                 for i in range(d):
                     for j in range(d):
-                        change = (product[i, j] + product[j, i]) / 2
-                        dual_step[b, i, j] = aim[b, i, j] - dual[b, i, j] - change
-                step = _reach(primal[b], primal_step[b], step, scratch)
-                step = _reach(dual[b], dual_step[b], step, scratch)
-            if not stage:
-                predicted = 0.0
-                for i in range(m):
-                    predicted += (x[i] + step * dx[i]) * (s[i] + step * ds[i])
-                for i in range(d):
-                    for j in range(d):
-                        slack = primal[1, i, j] + step * primal_step[1, i, j]
-                        predicted += slack * (dual[1, i, j] + step * dual_step[1, i, j])
-                target = mu * min(1.0, predicted / (m + d) / mu) ** 2
+                        dual_step[b, i, j] = aim[b, i, j] - dual[b, i, j] - product[i, j]
+            for n in range(m):
+                ds[n] = s_aim[n] - s[n] - s[n] / x[n] * dx[n]
+            primal_length = _reach(x, dx, primal, primal_step, corrector > 0, scratch)
+            dual_length = _reach(s, ds, dual, dual_step, corrector > 0, scratch)
 
-        step = min(1.0, step * (0.9 + 0.08 * min(step, 1.0)))
-        for i in range(m):
-            x[i] += step * dx[i]
-            s[i] += step * ds[i]
-        for b in range(2):
+            if not corrector:
+                left = 0.0
+                for n in range(m):
+                    left += (x[n] + primal_length * dx[n]) * (s[n] + dual_length * ds[n])
+                for i in range(d):
+                    for j in range(d):
+                        slack = primal[1, i, j] + primal_length * primal_step[1, i, j]
+                        left += slack * (dual[1, i, j] + dual_length * dual_step[1, i, j])
+                mu = gap / (m + d) * min(1.0, left / gap) ** 3
+                # After short steps the estimate is poor, and following it jams the iteration.
+                trust = min(1.0, 3 * min(primal_length, dual_length, progress))
+
+        progress = min(primal_length, dual_length, 1.0)
+        margin = 0.9 + 0.09 * progress
+        _advance(x, dx, primal, primal_step, min(1.0, margin * primal_length))
+        _advance(s, ds, dual, dual_step, min(1.0, margin * dual_length))
+    return best, best - bound
+
+
+@kernel
+def solve_batch(
+    whiteners: Floats,
+    atoms: Floats,
+    working: Bools,
+    scales: Floats,
+    units: Floats,
+    linear: Floats,
+    curvature: Floats,
+    starts: Floats,
+    tol: float,
+    max_iter: int,
+) -> tuple[Floats, Floats, Floats]:
+    """Solve for each sample n over its working atoms, with Bᵢ = scalesₙᵢ Tₙ Aᵢ Tₙᵀ.
+
+    Each x costs 1; `linear` and `curvature` add a quadratic in unitsₙᵢ xᵢ. Returns the codes,
+    the duals Y and Z, and a row of objective and gap for each sample.
+    """
+    count, d, _ = whiteners.shape
+    p = d * (d + 1) // 2
+    codes, duals = np.zeros((count, len(atoms))), np.zeros((count, 2, d, d))
+    values, chosen = np.empty((count, 2)), np.empty(len(atoms), np.int64)
+    for n in range(count):
+        m = 0
+        for i in range(len(atoms)):
+            chosen[m] = i
+            m += working[n, i]
+        white, half = np.empty((d, m, d)), np.empty((d * m, d))
+        cost, bend, x = np.empty(m), np.empty((m, m)), np.empty(m)
+        for k in range(m):
+            atom = chosen[k]
+            cost[k] = 1 + linear[n, atom] * units[n, atom]
+            for j in range(m):
+                bend[k, j] = curvature[atom, chosen[j]] * units[n, atom] * units[n, chosen[j]]
             for i in range(d):
                 for j in range(d):
-                    dual[b, i, j] += step * dual_step[b, i, j]
-
-    for i in range(m):
-        x[i] = best[i]
-    return best_value, best_value - bound, iteration
+                    white[i, k, j] = scales[n, atom] * atoms[atom, i, j]
+        np.dot(white.reshape((d * m, d)), whiteners[n].T, half)
+        np.dot(whiteners[n], half.reshape((d, m * d)), white.reshape((d, m * d)))
+        room = (
+            np.zeros((10, m)),
+            np.zeros((6, 2, d, d)),
+            np.empty(p),
+            np.empty((m, p)),
+            np.empty((m, m)),
+            np.empty((2, d * m, d)),
+            np.empty((d, m, d)),
+            np.empty((m, p)),
+        )
+        values[n, 0], values[n, 1] = _solve(
+            white, cost, bend, starts[n], x, duals[n], tol, max_iter, room
+        )
+        for k in range(m):
+            codes[n, chosen[k]] = x[k]
+    return codes, duals, values

@@ -69,7 +69,7 @@ class Problem:
         codes = solution.codes
         return (
             np.tensordot((codes * (1 + through_shares)).T, solution.precisions, axes=1)
-            + np.tensordot(codes.T, solution.prices - solution.gains, axes=1)
+            + np.tensordot(codes.T, solution.duals[:, 1] - solution.duals[:, 0], axes=1)
             + self.eta * incoherence(atoms, self.atom_classes)[1]
         )
 
