@@ -4,61 +4,59 @@ import io
 import os
 import zipfile
 from functools import cache
-from pathlib import Path, PurePosixPath
+from pathlib import Path
+from typing import Any
 
-import numpy as np
-from scipy.spatial.transform import Rotation
-
-from engine.motion.recording import RATE_HZ, Hand, Recording
-from engine.motion.trial import LEVELS, Gesture, Score, Trial
+from engine.motion.recording import RATE_HZ, Recording
+from engine.motion.trial import Gesture, Score, Trial
+from engine.readers import names
+from engine.readers.formats import recognise
+from engine.readers.mapping import Answers
+from engine.readers.recordings import read_source
+from engine.readers.rosters import Scale
+from engine.readers.settling import settle
+from engine.readers.sheets import Sheet
 from engine.resources import ROOT
 
 REAL_DATA = Path(os.environ.get("SURGEME_TEST_DATA", ROOT.parent / "shared" / "data"))
 TASKS = ("Suturing", "Knot_Tying")
 ITEMS = ("tissue", "handling", "time_and_motion", "flow", "overall", "final_product")
+SCALES = {"OSATS": Scale({item: item for item in ITEMS}, 1, 5)}
 
 
 @cache
 def jigsaws_trials(task: str) -> list[Trial]:
     """Every trial of a JIGSAWS task that has kinematics, keyed by name, with its labels."""
     with zipfile.ZipFile(REAL_DATA / "jigsaws" / f"{task}.zip") as archive:
-        meta = archive.read(f"{task}/meta_file_{task}.txt").decode().splitlines()
-        facts = {row.split()[0]: row.split()[1:] for row in meta if row.strip()}
+
+        def opened(member: str) -> Any:
+            content = archive.read(member)
+            return recognise(Sheet(lambda: io.TextIOWrapper(io.BytesIO(content), "ascii"), None))
+
+        meta = opened(f"{task}/meta_file_{task}.txt").read(Answers(), SCALES)
+        entries = {entry.trial: entry for entry in meta.entries}
         trials = []
         for member in sorted(archive.namelist()):
             if "/kinematics/" not in member or not archive.getinfo(member).file_size:
                 continue
-            name = PurePosixPath(member).stem
-            rows = np.loadtxt(io.BytesIO(archive.read(member)), usecols=range(38, 76))
-            hands = {
-                side: Hand(
-                    block[:, :3] * 1000,
-                    Rotation.from_matrix(block[:, 3:12].reshape(-1, 3, 3)).as_quat(),
-                    block[:, 18].copy(),
-                )
-                for side, block in (("left", rows[:, 19:]), ("right", rows[:, :19]))
-            }
-            recording = Recording(np.arange(len(rows)) / RATE_HZ, hands, "JIGSAWS")
-            level, score, gestures = None, None, ()
-            if name in facts:
-                level = LEVELS["NIE".index(facts[name][0])]
-                total, *items = map(float, facts[name][1:])
-                score = Score("OSATS", total, dict(zip(ITEMS, items, strict=True)))
-                lines = archive.read(f"{task}/transcriptions/{name}.txt").decode().splitlines()
-                gestures = tuple(
-                    Gesture((int(first) - 1) / RATE_HZ, int(last) / RATE_HZ, label)
-                    for first, last, label in (line.split() for line in lines if line.strip())
-                )
-            trials.append(
-                Trial(
-                    name,
-                    task,
-                    name[-4],
-                    int(name[-3:]),
-                    lambda r=recording: r,
-                    level,
-                    score,
-                    gestures,
-                )
-            )
+            name, source = names.stem(member), opened(member)
+            recording = read_source(source, settle(source, Answers(), member)).cleaned()
+            facts = {}
+            if entry := entries.get(name):
+                (labels,) = opened(f"{task}/transcriptions/{name}.txt").read(name, Answers())
+                (score,) = entry.scores
+                facts = {
+                    "level": entry.facts["level"],
+                    "score": Score(score["rubric"], score["total"], score["items"]),
+                    "gestures": tuple(
+                        Gesture(start / RATE_HZ, end / RATE_HZ, label)
+                        for start, end, label in labels.spans
+                    ),
+                }
+            trials.append(_trial(name, task, recording, facts))
     return trials
+
+
+def _trial(name: str, task: str, recording: Recording, facts: dict) -> Trial:
+    said = names.identity(name)
+    return Trial(name, task, said.trainee, said.attempt, lambda: recording, **facts)

@@ -107,7 +107,7 @@ def _describe(report: "ImportReport") -> str:
 @click.argument("name")
 @click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help=".xlsx, .csv")
 def template(name: str, output: Path | None) -> None:
-    """Write a sheet to fill in: roster, scores-OSATS, scores-GEARS, labels-seconds, labels-frames."""
+    """Write a sheet to fill in: roster, scores-OSATS, labels-seconds or labels-frames."""
     from engine.workflows import importing_templates
 
     target = output or Path(f"{name}.xlsx")

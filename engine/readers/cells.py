@@ -24,6 +24,8 @@ _EXCEL_DAY_ZERO = dt.date(1899, 12, 30)
 
 def tidy(cell: str) -> str:
     """Text without stray spaces or control codes, and with accents in their usual form."""
+    if cell.isascii() and cell.isprintable() and " " not in cell:
+        return cell
     text = " ".join(unicodedata.normalize("NFC", _TERMINAL_CODE.sub("", cell)).split())
     return "".join(c for c in text if unicodedata.category(c) != "Cc" and c != "\ufeff").strip()
 
@@ -56,6 +58,8 @@ def number(cell: str, decimal_comma: bool = False) -> float | None:
 
 def is_number(cell: str) -> bool:
     """Whether it is a number with either decimal mark."""
+    if _PLAIN.fullmatch(cell):
+        return True
     return not is_missing(cell) and (number(cell) is not None or number(cell, True) is not None)
 
 

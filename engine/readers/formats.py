@@ -11,14 +11,12 @@ from engine.readers.layouts import table_source
 from engine.readers.mapping import Source
 from engine.readers.plus import plus_source
 from engine.readers.rosters import RosterSheet, find_roster
-from engine.readers.sheets import WORKBOOKS, open_sheet
+from engine.readers.sheets import WIDE_COLUMNS, WORKBOOKS, Sheet, open_sheet
 from engine.readers.tables import Table
 
 BAGS = (".bag", ".db3", ".mcap")
 SEQUENCES = (".mha", ".mhd")
 TEXTS = (".csv", ".tsv", ".txt", ".dat", ".log", ".tab", "")
-# A roster has no more columns than this, so wider tables are not searched for one.
-WIDEST_SHEET = 60
 
 
 def open_file(
@@ -39,8 +37,11 @@ def open_file(
             f"Files ending in {suffix} are not read; use a table (CSV, text or Excel), "
             "a ROS bag or a PLUS sequence."
         )
-    sheet = open_sheet(path, suffix)
-    if sheet.head and len(sheet.head[-1][1]) <= WIDEST_SHEET:
+    return recognise(open_sheet(path, suffix), progress)
+
+
+def recognise(sheet: Sheet, progress: Progress = silent) -> Source | RosterSheet | LabelSheet:
+    if sheet.head and len(sheet.head[-1][1]) <= WIDE_COLUMNS:
         found = find_labels(sheet) or find_roster(sheet)
         # A recording may also have columns for its trainee and task.
         if found and not (found.header and named_tools(found.header[1])):

@@ -4,6 +4,7 @@ import math
 import re
 from collections import defaultdict
 from dataclasses import dataclass
+from itertools import pairwise
 
 from engine.errors import Refusal
 from engine.readers import cells, columns, limits, names
@@ -89,7 +90,7 @@ class LabelSheet:
         if answers.label_times:
             return "frames" if answers.label_times == "frames" else "s"
         is_transcription = not self.header and self.sheet.delimiter is None
-        follows_on = any(b[0] == a[1] + 1 for a, b in zip(spans, spans[1:], strict=False))
+        follows_on = any(b[0] == a[1] + 1 for a, b in pairwise(spans))
         if all(_GESTURE.fullmatch(label) for *_, label in spans) and (
             is_transcription or (not self.header and follows_on)
         ):

@@ -12,17 +12,16 @@ from engine.readers.cells import key
 MILLIMETRES = {"m": 1000.0, "cm": 10.0, "mm": 1.0, "in": 25.4}
 SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 NONE = "none"  # as an answer: the file has no such thing, or it is to be left out
+_AXES = ("xyz", "zyx", "xzy", "yxz", "yzx", "zxy", "zyz", "zxz")
 # By the number of columns. Euler axes are in the columns' order: small letters turn about fixed
 # axes and capitals about the tool's own, so "euler-xyz" is roll, pitch and yaw.
 ORIENTATIONS = {
     9: ("matrix", "matrix-by-columns"),
     4: ("xyzw", "wxyz"),
-    3: tuple(
-        f"euler-{axes}"
-        for order in ("xyz", "zyx", "xzy", "yxz", "yzx", "zxy", "zyz", "zxz")
-        for axes in (order, order.upper())
-    )
-    + ("rotation-vector",),
+    3: (
+        *(f"euler-{axes}" for order in _AXES for axes in (order, order.upper())),
+        "rotation-vector",
+    ),
 }
 CHOICES = {
     "units": tuple(MILLIMETRES),

@@ -1,4 +1,4 @@
-"""PLUS sequence files: a text header with each frame's transforms, then images that are not read."""
+"""PLUS sequence files: a text header with each frame's transforms, then images, not read."""
 
 import re
 from array import array

@@ -178,7 +178,7 @@ def _hand(tool: Tool, values: dict[str, Any], position: Floats, lost: Bools, deg
 
 
 def _row_numbers(counter: Floats | None, rows: int, notes: list[str]) -> Floats:
-    """Each row's place in time, counted in rows. A frame counter shows the rows that are missing."""
+    """Each row's place in time, counted in rows. A frame counter shows which are missing."""
     steps = np.diff(counter) if counter is not None and rows > 2 else np.zeros(1)
     if counter is None or not np.isfinite(counter).all() or not np.median(steps) > 0:
         return np.arange(rows, dtype=float)

@@ -149,7 +149,7 @@ class _RowReader:
         self.unused = [title for place, title in enumerate(header) if title and place not in used]
 
     def _settle_keys(self, rows: list[Row]) -> None:
-        """A column called "name" may hold either kind, and one called "trial" may count attempts."""
+        """A column called "name" may hold either kind, and "trial" may count attempts."""
         places = self.places
         if (place := places.pop("name", None)) is not None:
             of_trials = any(

@@ -26,7 +26,7 @@ def quaternions(columns: Floats, kind: str, degrees: bool) -> Floats:
 
 
 def _of_matrices(matrices: Floats) -> Floats:
-    """Written out because SciPy first makes each rounded matrix orthogonal, at the cost of an SVD."""
+    """Written out because SciPy spends an SVD on making each rounded matrix orthogonal."""
     (a, b, c), (d, e, f), (g, h, i) = np.ascontiguousarray(matrices.transpose(1, 2, 0))
     # This is 4qqᵀ, so each row is a multiple of q; the one with the largest diagonal is the surest.
     outer = np.array(

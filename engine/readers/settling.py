@@ -69,10 +69,12 @@ class _Planner:
         if source.hands_note and not self.given.names_hands:
             self.notes.append(source.hands_note)
         by_file = names.side_of_file(file_name)
-        if by_file and len(source.tools[: source.moving]) == 1 and not source.settled.names_hands:
-            # Files of one hand each share their columns and their answers; the name tells the hand.
-            if len(hands) == 1 or not source.tools_are_guessed:
-                return {by_file: next(iter(hands.values()), source.tools[0])}
+        is_single = len(source.tools[: source.moving]) == 1 and not source.settled.names_hands
+        if by_file and is_single and (len(hands) == 1 or not source.tools_are_guessed):
+            # Files of one hand each share their columns and answers; the name tells the hand.
+            if hands and by_file not in hands:
+                self.notes.append(f"It is taken as the {by_file} hand, as its name says.")
+            return {by_file: next(iter(hands.values()), source.tools[0])}
         if hands:
             return hands
         self.questions.append(self._ask_hands())

@@ -21,8 +21,10 @@ from engine.readers.archives import ZIP_ERRORS
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 HEAD_ROWS = 100
+WIDE_HEAD_ROWS = 12
+WIDE_COLUMNS = 60  # no roster or label file has more
 SNIFFED_LINES = 8
-SNIFFED_CHARACTERS = 4000
+SNIFFED_CHARACTERS = 2000
 ENCODING_SAMPLE_BYTES = 1 << 18
 ENCODINGS = [
     *("ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"),
@@ -72,10 +74,19 @@ class Sheet:
 
     @cached_property
     def head(self) -> list[Row]:
-        return list(islice(self.rows(), HEAD_ROWS))
+        """The first rows, which show the layout. Fewer do for a wide table."""
+        head, count = [], 0
+        for row in self.rows():
+            head.append(row)
+            count += len(row[1]) > WIDE_COLUMNS
+            if len(head) == HEAD_ROWS or count == WIDE_HEAD_ROWS:
+                break
+        return head
 
     @cached_property
     def decimal_comma(self) -> bool:
+        if not any("," in "".join(row) for _, row in self.head):
+            return False
         return cells.uses_decimal_comma(
             (cell for _, row in self.head for cell in row if "," in cell or "." in cell),
             by_default=self.delimiter != ",",

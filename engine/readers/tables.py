@@ -12,7 +12,8 @@ from engine.arrays import Floats
 from engine.errors import Refusal
 from engine.progress import Progress, silent
 from engine.readers import cells, limits
-from engine.readers.sheets import HEAD_ROWS, NO_DATA, Row, Sheet, lines
+from engine.readers.columns import named_tools
+from engine.readers.sheets import NO_DATA, Row, Sheet, lines
 
 SLICE_CHARACTERS = 1 << 21
 
@@ -127,16 +128,18 @@ def _is_comment(row: list[str], last: list[str]) -> bool:
 def _split_head(whole: list[Row], head: list[Row]) -> tuple[list[str], list[Row]]:
     """The column names, if any, and the rows of samples below them."""
     counts = [sum(map(cells.is_number, row)) for _, row in head]
+    usual = sorted(count for count in counts if count >= 3)
     lower = counts[len(counts) // 2 :]
-    if max(counts, default=0) < 3 or (
-        len(head) < HEAD_ROWS and 4 * sum(map(bool, lower)) < len(lower)
-    ):
+    # A tracker may see nothing for the whole head, and then only the names tell what this is.
+    below_names = (i + 1 for i, (_, row) in enumerate(head[:-1]) if named_tools(row))
+    if usual and 4 * sum(map(bool, lower)) >= len(lower):
+        least = max(3, usual[len(usual) // 2] / 2)
+        first = next(i for i, count in enumerate(counts) if count >= least)
+    elif not (first := next(below_names, 0)):
         raise Refusal(
             "It holds no rows of positions, and is no roster or label file; "
             "if it should be one, start from a template."
         )
-    usual = sorted(count for count in counts if count >= 3)
-    first = next(i for i, count in enumerate(counts) if count >= max(3, usual[len(usual) // 2] / 2))
     width = _filled_width(head[first][1])
     if _counts_columns(head[first][1]) and first + 1 < len(head):
         return [], head[first + 1 :]

@@ -180,7 +180,7 @@ class Clerk:
         gestures = as_rows(
             Gesture(start, stop, span[2])
             for (start, stop), span in zip(
-                times.clip(0, end).round(6).tolist(), content["spans"], strict=True
+                times.clip(0, end).tolist(), content["spans"], strict=True
             )
             if stop > start
         )
