@@ -89,13 +89,13 @@ def decompose(
     seen = np.where(np.isnan(trajectory), np.nan, 1.0)
 
     def reconstruct(codes: Floats, atoms: Floats) -> Reconstruction:
-        shares = codes[:, None] * atoms * model.scale * seen
+        shares = codes[:, None] * atoms * model.code_unit * seen
         curve = level * seen + shares.sum(axis=0)
         residual = float(root_mean_square(trajectory - curve))
         return Reconstruction(codes, shares, curve, trajectory - curve, residual)
 
     moved = [shifted(atom, coded.shifts[0, j : j + 1]) for j, atom in enumerate(model.atoms)]
-    unshifted = sparse_code(coded.completed / model.scale, model.atoms, model.alpha)[0]
+    unshifted = sparse_code(coded.completed / model.code_unit, model.atoms, model.alpha)[0]
     band = Spread.of(model.curves + level, CURVE_SPREAD * model.scale).range()
     ranges = Ranges.without(reference, trial.key)
     return Decomposition(
@@ -148,8 +148,8 @@ def _check_repetition(repetition: int, count: int) -> None:
 
 
 def _outline(channel: CodedChannel) -> Floats:
-    """The mean repetition in units of the span, with each shifted atom put back in its place."""
-    remainder = np.nan_to_num(known_mean(channel.remainder, 0)) / channel.model.scale
+    """The mean repetition as it is coded, with each shifted atom put back in its place."""
+    remainder = np.nan_to_num(known_mean(channel.remainder, 0)) / channel.model.code_unit
     return known_mean(channel.codes, 0) @ channel.model.atoms + remainder
 
 

@@ -17,6 +17,7 @@ from engine.assessment.reference_curves import (
 )
 from engine.assessment.reference_model import SAMPLES, ChannelModel, Measures, Reference
 from engine.dualsparse.atoms import centres
+from engine.dualsparse.emphasis import emphasise
 from engine.dualsparse.floating import float_atoms
 from engine.dualsparse.learning import adapt_atoms
 from engine.motion.alignment import warp_seconds
@@ -83,7 +84,7 @@ def code_channel(model: ChannelModel, curves: Floats, warps: Floats) -> CodedCha
     levels = completed @ model.resting
     curves, completed = curves - levels[:, None], completed - levels[:, None]
     codes, shifts, fitted = float_atoms(
-        np.nan_to_num(completed / model.scale),
+        np.nan_to_num(completed / model.code_unit),
         model.atoms,
         model.shift_limits,
         model.alpha,
@@ -99,7 +100,7 @@ def code_channel(model: ChannelModel, curves: Floats, warps: Floats) -> CodedCha
     )
     codes[np.isnan(levels)] = shifts_s[np.isnan(levels)] = np.nan
     judged = np.isfinite(curves) @ (model.atoms**2).T >= MIN_ATOM_SEEN
-    remainder = curves - fitted * model.scale
+    remainder = curves - fitted * model.code_unit
     return CodedChannel(
         model, levels, curves, completed, codes, shifts, shifts_s, remainder, judged
     )
@@ -130,4 +131,5 @@ def _refitted(channel: ChannelModel, rows: Ints) -> ChannelModel:
     if not len(channel.atoms):
         return rest
     product = channel.alpha * channel.beta * len(rest.curves) / len(channel.curves)
-    return replace(rest, atoms=adapt_atoms(channel_matrix(rest), channel.atoms, product))
+    training = emphasise(channel_matrix(rest), len(channel.atoms))
+    return replace(rest, atoms=adapt_atoms(training, channel.atoms, product))

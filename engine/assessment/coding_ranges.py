@@ -12,7 +12,7 @@ from engine.assessment.reference_model import Measures, Reference
 
 MIN_REPETITIONS = 3
 # The least spreads: a reference that happens to agree with itself must not make a trifle count.
-CODE_SPREAD = 0.25
+CODE_SPREAD = 0.4
 SHIFT_SPREAD_S = 0.1
 RATIO_SPREAD = 0.1
 TINY = 0.05  # in millimetres, degrees or seconds; keeps the logarithm of nothing finite

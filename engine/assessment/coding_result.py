@@ -30,7 +30,7 @@ class Coding(Measures):
     gesture_distance: Floats  # (G, C); NaN for a gesture in no repetition
     gesture_residual: Floats  # (G, C)
     stretch_distance: Floats  # (R, STRETCHES, C)
-    outline: Floats  # (C, OUTLINE_SAMPLES), the mean repetition in spans, its shifts undone
+    outline: Floats  # (C, OUTLINE_SAMPLES), the mean repetition as coded, its shifts undone
 
     def by_channel(self, repetition: int) -> dict[str, dict[str, list[float] | float]]:
         """One repetition's codes, shifts in seconds and residual, for each channel that it has."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.assessment.reference import choose_for, fit_channel
+from engine.assessment.reference import fit_channel, search_for
 from engine.assessment.reference_curves import channel_matrix, complete, narrowed
 from engine.assessment.reference_model import (
     SAMPLES,
@@ -15,18 +15,10 @@ from engine.assessment.reference_model import (
 )
 from engine.dualsparse.atoms import coherence, equal_boxes, matched_cosines, overlap
 from engine.dualsparse.comparators import orthogonal_atoms, standard_atoms
+from engine.dualsparse.emphasis import emphasise
 from engine.dualsparse.floating import float_atoms
-from engine.dualsparse.lasso import sparse_code
 from engine.dualsparse.learning import learn_atoms
-from engine.dualsparse.selection import (
-    PAPER_START,
-    PREFERRED_ATOMS,
-    SEARCH_TOLERANCE,
-    Candidate,
-    product_path,
-    products_for,
-    try_start,
-)
+from engine.dualsparse.selection import PAPER_START, SEARCH_TOLERANCE, Candidate, relative_error
 from engine.errors import Refusal
 from engine.progress import Progress, silent
 
@@ -104,23 +96,18 @@ def refit(reference: Reference, channel: str, settings: ChannelSettings) -> Chan
 
 
 def trade_off(model: ChannelModel, settings: ChannelSettings) -> TradeOff:
-    matrix = channel_matrix(model)
-    preferred = settings.n_atoms or PREFERRED_ATOMS
-    start = equal_boxes(PAPER_START, SAMPLES)
-    plain = [try_start(matrix, start, product, preferred) for product in products_for(matrix)]
-    return TradeOff(
-        _path(product_path(matrix, preferred)), _path(plain), _path([choose_for(matrix, settings)])
-    )
+    search, start = search_for(model, settings), equal_boxes(PAPER_START, SAMPLES)
+    plain = [search.descend(start, product) for product in search.products]
+    return TradeOff(_path(search.path()), _path(plain), _path([search.choose(_product(model))]))
 
 
 def convergence(
     model: ChannelModel, settings: ChannelSettings, from_ten_boxes: bool = False
 ) -> Convergence:
     """The descent that gave the model's atoms, or the paper's from ten boxes at the same αβ."""
-    matrix = channel_matrix(model)
-    chosen = choose_for(matrix, settings)
-    start = equal_boxes(PAPER_START, SAMPLES) if from_ten_boxes else chosen.start
-    fit = learn_atoms(matrix, start, 1.0, chosen.product, tol=SEARCH_TOLERANCE, keep_history=True)
+    search, product = search_for(model, settings), _product(model)
+    start = equal_boxes(PAPER_START, SAMPLES) if from_ten_boxes else search.choose(product).start
+    fit = learn_atoms(search.training, start, 1.0, product, tol=SEARCH_TOLERANCE, keep_history=True)
     return Convergence(
         fit.objective,
         np.abs(fit.history).sum(axis=(1, 2)),
@@ -130,24 +117,33 @@ def convergence(
 
 
 def compare_dictionaries(model: ChannelModel, n_atoms: int = PAPER_START) -> list[Dictionary]:
-    """Standard and orthogonal dictionary learning from `n_atoms` boxes, then the model's atoms."""
-    matrix, start = channel_matrix(model), equal_boxes(n_atoms, SAMPLES)
-    dictionaries = []
-    for name, atoms in (
-        ("Standard", standard_atoms(matrix, start, model.alpha)),
-        ("Orthogonal", orthogonal_atoms(matrix, start, model.alpha)),
+    """Standard and orthogonal dictionary learning from `n_atoms` boxes, then the model's atoms.
+
+    The rivals are fitted to the same emphasised curves, each at the size of a real one.
+    """
+    curves, start = channel_matrix(model), equal_boxes(n_atoms, SAMPLES)
+    training = emphasise(curves, len(model.atoms)) * np.sqrt(len(model.atoms))
+    rivals = (
+        ("Standard", standard_atoms(training, start, model.alpha)),
+        ("Orthogonal", orthogonal_atoms(training, start, model.alpha)),
         ("Dual-sparse", model.atoms),
-    ):
-        remainder = matrix - sparse_code(matrix, atoms, model.alpha) @ atoms
-        error = float(np.linalg.norm(remainder) / np.linalg.norm(matrix))
-        dictionaries.append(Dictionary(name, atoms, error, coherence(atoms), overlap(atoms)))
-    return dictionaries
+    )
+    return [
+        Dictionary(
+            name,
+            atoms,
+            relative_error(curves, atoms, model.alpha),
+            coherence(atoms),
+            overlap(atoms),
+        )
+        for name, atoms in rivals
+    ]
 
 
 def compare_shift_rules(model: ChannelModel, curves: Floats | None = None) -> list[ShiftRule]:
     """The lasso's objective beside Equation 12, on levelled curves; by default the reference's."""
     curves = model.curves if curves is None else curves
-    matrix = complete(curves[np.isfinite(curves).any(axis=1)], model.typical) / model.scale
+    matrix = complete(curves[np.isfinite(curves).any(axis=1)], model.typical) / model.code_unit
 
     def outcome(limits: Ints, gamma: float | None) -> tuple[Floats, Floats]:
         codes, _, fitted = float_atoms(matrix, model.atoms, limits, model.alpha, gamma)
@@ -172,14 +168,17 @@ def stability(
 ) -> Stability:
     """Repeat the whole search, choice of αβ included, from other starts and on fewer trials."""
     keys = reference.trial_keys[: MAX_LEFT_OUT if len(reference.trial_keys) > 1 else 0]
-    matrix = channel_matrix(model)
-    runs: list[tuple[Floats, int | None]] = [(matrix, seed) for seed in range(SEEDS)]
-    runs += [(channel_matrix(narrowed(model, reference.others(key))), None) for key in keys]
+    searches = [search_for(model, settings, seed) for seed in range(SEEDS)]
+    searches += [search_for(narrowed(model, reference.others(key)), settings) for key in keys]
     cosines = []
-    for done, (curves, seed) in enumerate(runs):
-        progress(done / len(runs), "Learning the atoms again")
-        cosines.append(matched_cosines(model.atoms, choose_for(curves, settings, seed).atoms))
+    for done, search in enumerate(searches):
+        progress(done / len(searches), "Learning the atoms again")
+        cosines.append(matched_cosines(model.atoms, search.choose(settings.product).atoms))
     return Stability(np.array(cosines)[:SEEDS], np.array(cosines)[SEEDS:], keys)
+
+
+def _product(model: ChannelModel) -> float:
+    return model.alpha * model.beta
 
 
 def _path(candidates: list[Candidate]) -> Path:

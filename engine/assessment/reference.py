@@ -27,7 +27,7 @@ from engine.assessment.reference_model import (
     ReferenceSettings,
 )
 from engine.dualsparse.floating import shift_limits
-from engine.dualsparse.selection import PREFERRED_ATOMS, Candidate, choose_atoms
+from engine.dualsparse.selection import PREFERRED_ATOMS, Search
 from engine.errors import Refusal
 from engine.motion.alignment import Step, usual_steps
 from engine.motion.channels import (
@@ -102,15 +102,7 @@ def fit_channel(channel: ChannelModel, settings: ChannelSettings) -> ChannelMode
     """The channel with atoms learned from its curves under `settings`."""
     if channel.still:
         return channel
-    return with_atoms(channel, settings, choose_for(channel_matrix(channel), settings))
-
-
-def choose_for(matrix: Floats, settings: ChannelSettings, seed: int | None = None) -> Candidate:
-    product = None if settings.beta is None else settings.alpha * settings.beta
-    return choose_atoms(matrix, product, settings.n_atoms or PREFERRED_ATOMS, seed)
-
-
-def with_atoms(channel: ChannelModel, settings: ChannelSettings, chosen: Candidate) -> ChannelModel:
+    chosen = search_for(channel, settings).choose(settings.product)
     if not len(chosen.atoms):
         raise Refusal(
             f"No atom of {channel.name} survives at αβ = {chosen.product:.3g}; lower α or β."
@@ -125,6 +117,10 @@ def with_atoms(channel: ChannelModel, settings: ChannelSettings, chosen: Candida
         error=chosen.error,
         overlap=chosen.overlap,
     )
+
+
+def search_for(channel: ChannelModel, settings: ChannelSettings, seed: int | None = None) -> Search:
+    return Search(channel_matrix(channel), settings.n_atoms or PREFERRED_ATOMS, seed)
 
 
 def _choose_sources(trials: Sequence[Trial], structures: Sequence[Structure]) -> list[_Source]:

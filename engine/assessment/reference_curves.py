@@ -14,7 +14,7 @@ from engine.motion.trial import Repetition, Structure
 
 MIN_COVERAGE = 0.2  # a channel that shows less of a repetition than this is not coded
 RESTING_BAND = 0.1  # values within about this share of the span count as one level
-FAULT_SPREADS = 2.0
+FAULT_SPREADS = 3.0  # robust standard deviations from the median
 
 
 def known_mean(values: Floats, axis: int) -> Floats:
@@ -97,12 +97,12 @@ def narrowed(channel: ChannelModel, rows: Ints) -> ChannelModel:
 
 
 def channel_matrix(channel: ChannelModel) -> Floats:
-    """The curves as atoms are learned from them: complete, and in units of the span.
+    """The curves as atoms are learned from them: complete, and in the units of codes.
 
     Reference trials have slips too. Far-out values are drawn in, so that no slip becomes an atom.
     """
     curves = channel.curves[np.isfinite(channel.curves).any(axis=1)]
-    rows = complete(curves, channel.typical) / channel.scale
+    rows = complete(curves, channel.typical) / channel.code_unit
     middle = np.median(rows, axis=0)
     spread = 1.4826 * np.median(np.abs(rows - middle), axis=0)
     reach = FAULT_SPREADS * np.maximum(spread, spread.mean())

@@ -36,6 +36,10 @@ class ChannelSettings:
         if self.n_atoms is not None and self.n_atoms not in range(1, MAX_ATOMS + 1):
             raise Refusal(f"A channel cannot have {self.n_atoms} atoms; give 1 to {MAX_ATOMS}.")
 
+    @property
+    def product(self) -> float | None:
+        return None if self.beta is None else self.alpha * self.beta
+
 
 @dataclass(frozen=True)
 class ReferenceSettings:
@@ -59,7 +63,7 @@ class ReferenceSettings:
 class ChannelModel:
     """One channel's atoms, and the curves that they were learned from.
 
-    Curves are measured from the channel's resting level, and coded in units of `scale`.
+    Curves are measured from the channel's resting level, and coded in units of `code_unit`.
     """
 
     name: str
@@ -81,6 +85,12 @@ class ChannelModel:
         return channel_unit(self.name)
 
     @property
+    def code_unit(self) -> float:
+        """Half the span. That gives a levelled curve about the norm of the paper's curves, which
+        run from 0 to 1, so that α = 1 shrinks codes about as much as it does there."""
+        return self.scale / 2
+
+    @property
     def is_trend(self) -> tuple[bool, ...]:
         return tuple(j == 0 for j in range(len(self.atoms)))
 
@@ -91,7 +101,7 @@ class ChannelModel:
     @property
     def heights(self) -> Floats:
         """(k,): how far a code of 1 moves the curve at each atom's peak, in `unit`."""
-        return self.scale * np.abs(self.atoms).max(axis=1)
+        return self.code_unit * np.abs(self.atoms).max(axis=1)
 
 
 @dataclass(frozen=True, eq=False)

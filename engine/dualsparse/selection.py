@@ -5,22 +5,23 @@ runs along one line, with α = 1.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from engine.arrays import Floats
-from engine.dualsparse.atoms import equal_boxes, overlap
+from engine.dualsparse.atoms import boxes, equal_boxes, overlap
+from engine.dualsparse.emphasis import emphasise, part_edges
 from engine.dualsparse.lasso import sparse_code
 from engine.dualsparse.learning import learn_atoms
 
 PREFERRED_ATOMS = 3  # what a 3D code space can show
 PAPER_START = 10
-# Per curve, since the squared error grows with their number. For curves that span about 1.
-PRODUCTS = np.geomspace(0.003, 0.3, 15)
-SEARCH_TOLERANCE = 1e-5
-OVERLAP_WEIGHT = 1.0
+# Per curve, since the squared error grows with their number. For curves that span about 2.
+PRODUCTS = np.geomspace(0.002, 1.0, 16)
+SEARCH_TOLERANCE = 1e-6
+OVERLAP_WEIGHT = 0.5
 COUNT_WEIGHT = 0.3  # the price of each atom more or fewer than preferred
-RARITY_WEIGHT = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,68 +30,70 @@ class Candidate:
 
     product: float
     start: Floats
-    atoms: Floats
-    error: float  # ‖X − CD‖ / ‖X‖, coded with α = 1
+    atoms: Floats  # each pointing the way that the curves go, so that usual codes are positive
+    objective: float
+    error: float
     overlap: float  # µ⁺
-    cost: float  # what the choice minimises
 
 
-def products_for(curves: Floats) -> Floats:
-    return PRODUCTS * len(curves)
+@dataclass(frozen=True, eq=False)
+class Search:
+    """The search for about `preferred` atoms of some curves.
 
-
-def try_start(curves: Floats, start: Floats, product: float, preferred: int) -> Candidate:
-    atoms = learn_atoms(curves, start, 1.0, product, tol=SEARCH_TOLERANCE).atoms
-    codes = sparse_code(curves, atoms, 1.0)
-    error = float(np.linalg.norm(curves - codes @ atoms) / (np.linalg.norm(curves) or 1.0))
-    mu_plus = overlap(atoms)
-    rarity = float((codes == 0).mean(axis=0).max(initial=0.0))
-    cost = error + OVERLAP_WEIGHT * mu_plus + RARITY_WEIGHT * rarity
-    cost += COUNT_WEIGHT * abs(len(atoms) - preferred) + (len(atoms) < min(2, preferred)) * 2
-    atoms[codes.sum(axis=0) < 0] *= -1  # so that each points the way that the curves go
-    return Candidate(product, start, atoms, error, mu_plus, cost)
-
-
-def best_at(
-    curves: Floats, product: float, preferred: int = PREFERRED_ATOMS, seed: int | None = None
-) -> Candidate:
-    """The best of several starts at one product.
-
-    The starts are fixed. A `seed` disturbs them, to test how much the result depends on them.
+    Its starts are fixed. A `seed` disturbs them, to test how much the result depends on them.
     """
-    starts = _starts(preferred, curves.shape[1], seed)
-    return _best([try_start(curves, start, product, preferred) for start in starts])
+
+    curves: Floats
+    preferred: int = PREFERRED_ATOMS
+    seed: int | None = None
+
+    @cached_property
+    def training(self) -> Floats:
+        """What the atoms are fitted to. They are judged on the curves themselves."""
+        return emphasise(self.curves, self.preferred)
+
+    @cached_property
+    def starts(self) -> list[Floats]:
+        length = self.curves.shape[1]
+        starts = [
+            boxes(part_edges(self.curves, self.preferred)),
+            equal_boxes(self.preferred, length),
+            equal_boxes(PAPER_START, length),
+        ]
+        if self.seed is None:
+            return starts
+        random = np.random.default_rng(self.seed)
+        return [start + random.normal(0, 0.5 / np.sqrt(length), start.shape) for start in starts]
+
+    @property
+    def products(self) -> list[float]:
+        return (PRODUCTS * len(self.curves)).tolist()
+
+    def choose(self, product: float | None = None) -> Candidate:
+        """The best candidate at `product`, or along the whole path if none is given."""
+        return min(self.path() if product is None else [self._best_at(product)], key=self._cost)
+
+    def path(self) -> list[Candidate]:
+        """The best candidate at each product, from the smallest up."""
+        return [self._best_at(product) for product in self.products]
+
+    def descend(self, start: Floats, product: float) -> Candidate:
+        fit = learn_atoms(self.training, start, 1.0, product, tol=SEARCH_TOLERANCE)
+        atoms = fit.atoms * np.where(fit.atoms @ self.curves.sum(axis=0) < 0, -1, 1)[:, None]
+        error = relative_error(self.curves, atoms)
+        return Candidate(product, start, atoms, float(fit.objective[-1]), error, overlap(atoms))
+
+    def _best_at(self, product: float) -> Candidate:
+        """The lowest loss among the starts that end nearest to the preferred number of atoms."""
+        ends = [self.descend(start, product) for start in self.starts]
+        return min(ends, key=lambda end: (abs(len(end.atoms) - self.preferred), end.objective))
+
+    def _cost(self, candidate: Candidate) -> float:
+        miscount = abs(len(candidate.atoms) - self.preferred)
+        return candidate.error + OVERLAP_WEIGHT * candidate.overlap + COUNT_WEIGHT * miscount
 
 
-def product_path(
-    curves: Floats, preferred: int = PREFERRED_ATOMS, seed: int | None = None
-) -> list[Candidate]:
-    """The best candidate at each product, from the smallest up."""
-    return [best_at(curves, float(product), preferred, seed) for product in products_for(curves)]
-
-
-def choose_atoms(
-    curves: Floats,
-    product: float | None = None,
-    preferred: int = PREFERRED_ATOMS,
-    seed: int | None = None,
-) -> Candidate:
-    """The best candidate at `product`, or along the whole path if none is given."""
-    if product is not None:
-        return best_at(curves, product, preferred, seed)
-    return _best(product_path(curves, preferred, seed))
-
-
-def _best(candidates: list[Candidate]) -> Candidate:
-    return min(candidates, key=lambda candidate: candidate.cost)
-
-
-def _starts(preferred: int, length: int, seed: int | None) -> list[Floats]:
-    starts = [
-        equal_boxes(n, length)
-        for n in sorted({preferred, preferred + 1, preferred + 2, PAPER_START})
-    ]
-    if seed is None:
-        return starts
-    random = np.random.default_rng(seed)
-    return [start + random.normal(0, 0.3 / np.sqrt(length), start.shape) for start in starts]
+def relative_error(curves: Floats, atoms: Floats, alpha: float = 1.0) -> float:
+    """‖X − CD‖ / ‖X‖ for the lasso's codes."""
+    remainder = curves - sparse_code(curves, atoms, alpha) @ atoms
+    return float(np.linalg.norm(remainder) / (np.linalg.norm(curves) or 1.0))
