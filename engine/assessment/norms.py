@@ -26,6 +26,7 @@ _SCALES: dict[str, tuple[float | None, float, float, float]] = {
     "balance": (None, 3, 0, 100),
     "path": (10, 0.10, 0, np.inf),
     "reach": (10, 0.08, 0, np.inf),
+    "excursion": (10, 0.10, 0, np.inf),
     "economy": (5, 0.10, 0, 100),
     "rotation": (20, 0.10, 0, np.inf),
     "turn": (30, 0.07, 0, 180),

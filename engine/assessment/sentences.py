@@ -26,7 +26,7 @@ class Wording:
 # fmt: off
 FINDINGS = (
     Wording("pause", +1, "Long pause",
-            "{tools} stood still for {value}", "pauses for {upto}", 1.5),
+            "{tools} stood still for {value}", "pauses for up to {high}", 1.5),
     Wording("grasps", +1, "Extra grasps",
             "the {hand} jaws closed {value}", "{closes}", 1.5),
     Wording("top_speed", +1, "Sudden fast movement",
@@ -34,11 +34,13 @@ FINDINGS = (
     Wording("turn", -1, "Short wrist turn",
             "the {hand} wrist turned only {value}", "turns {range}", 25),
     Wording("reach", +1, "Wide movement",
-            "the {hand} tool ranged over {value}", "keeps within {high}", 15),
+            "the {hand} tool swept across {value}", "keeps within {high}", 15),
+    Wording("excursion", +1, "Far from the working area",
+            "the {hand} tool went {value} from the middle of its work", "stays within {high}", 20),
     Wording("submovements", +1, "Many small movements",
             "the {hand} tool made {value}", "makes {range}", 3),
     Wording("time", +1, "Slow",
-            "this took {value}", "takes {range}", 2),
+            "{part} took {value}", "takes {range}", 2),
     Wording("path", +1, "Long path",
             "the {hand} tool travelled {value}", "travels {range}", 25),
     Wording("rotation", +1, "Wrist turning to and fro",
@@ -46,14 +48,14 @@ FINDINGS = (
     Wording("turn", +1, "Wide wrist turn",
             "the {hand} wrist turned {value}", "turns {range}", 25),
     Wording("reach", -1, "Short movement",
-            "the {hand} tool ranged over only {value}", "covers {range}", 15),
+            "the {hand} tool covered only {value}", "covers {range}", 15),
     Wording("route", +1, "Off the usual route",
             "the {hand} tool ran {value} from the usual route on average",
             "keeps within {high} of it", 5),
     # Made of angle channels, so it is spoken as a ratio and never as an angle.
     Wording("posture", +1, "Unusual wrist motion",
-            "the {hand} wrist strayed from its usual course {value} as far as is typical",
-            "strays up to {high} as far", 1),
+            "the {hand} wrist left the usual course by {value} the typical amount",
+            "stays within {high} that amount", 1),
 )
 STRENGTHS = (
     Wording("turn", 0, "Full wrist turn",
@@ -63,7 +65,7 @@ STRENGTHS = (
     Wording("submovements", -1, "Fluent",
             "the {hand} tool moved fluently, in {value}", "makes {range}"),
     Wording("time", -1, "Good pace",
-            "this was done at a good pace, in {value}", "takes {range}"),
+            "{part} went at a good pace, in {value}", "takes {range}"),
 )
 # fmt: on
 RETRY, EXTRA_STEP, SKIPPED_STEP = "Repeated step", "Extra step", "Skipped step"
@@ -96,29 +98,33 @@ def place(row: Row, structure: Structure, nouns: tuple[str, str]) -> str:
     return text[0].upper() + text[1:]
 
 
-def sentence(where: str, figures: list[tuple[Wording, Evidence]], hands: int) -> str:
+def sentence(figures: list[tuple[Wording, Evidence]], row: Row, hands: int) -> str:
     """The leading figure against the reference; a second one follows with its range in brackets."""
+    subjects = {
+        "tools": "both tools" if hands == 2 else "the tool",
+        "part": "the step" if row.scope == "gesture" else "this part",
+    }
     (wording, evidence), *more = figures
-    words = _words(evidence, hands)
-    text = f"{where}: {wording.said}, where the reference {wording.usual}"
-    text = where + text[len(where) :].format(**words)
+    lead = f"{wording.said}, where the reference {wording.usual}"
+    clauses = [lead.format(**subjects, **_words(evidence))]
     for wording, evidence in more:
-        words = _words(evidence, hands)
-        text += f"; {wording.said} (reference {{range}})".format(**words).replace("this", "it all")
-    return text + "."
+        clauses.append(
+            f"{wording.said} (reference {{range}})".format(**subjects, **_words(evidence))
+        )
+    return "; ".join(clauses) + "."
 
 
-def count_sentence(where: str, tries: int, matching: int, total: int, many: str) -> str:
+def count_sentence(tries: int, matching: int, total: int, many: str) -> str:
     """A step done more or less often than usual; `matching` reference repetitions do likewise."""
-    share = f"{matching or 'none'} of its {total} {many}"
     if tries == 0:
-        return f"{where}: this step was left out, where the reference leaves it out of {share}."
+        return f"this step was left out, where the reference has it in all {total} such {many}."
+    share = f"{f'only {matching}' if matching else 'none'} of the reference's {total} {many}"
     if tries == 1:
-        return f"{where}: this was an extra step, which the reference takes in {share}."
-    return f"{where}: this was done {_times(tries)}, where the reference needs as many in {share}."
+        return f"this was an extra step, found in {share}."
+    return f"this step was done {_times(tries)}, which happens in {share}."
 
 
-def _words(evidence: Evidence, hands: int) -> dict[str, str]:
+def _words(evidence: Evidence) -> dict[str, str]:
     kind, unit = feature_kind(evidence.metric), evidence.unit
     suffix = {"°": "°", "count": ""}.get(unit, f" {unit}")
     if unit == "count":
@@ -131,10 +137,8 @@ def _words(evidence: Evidence, hands: int) -> dict[str, str]:
         )
     words = {
         "hand": feature_hand(evidence.metric) or "",
-        "tools": "both tools" if hands == 2 else "the tool",
         "value": value + suffix,
         "high": high + suffix,
-        "upto": f"up to {high}{suffix}",
         "range": (high if low == high else f"{low}–{high}") + suffix,
     }
     if kind == "grasps":
@@ -143,7 +147,7 @@ def _words(evidence: Evidence, hands: int) -> dict[str, str]:
             "does not close them" if high == "0" else f"closes them {_times(int(high))} at most"
         )
     elif kind == "submovements":
-        words["value"] = "one movement" if value == "1" else f"{value} separate movements"
+        words["value"] = "one movement" if value == "1" else f"{value} movements"
     return words
 
 

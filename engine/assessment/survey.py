@@ -3,7 +3,9 @@
 The features are the metrics, then five figures for each hand that sum up its coding.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal
 
 import numpy as np
@@ -23,7 +25,6 @@ Scope = Literal["trial", "repetition", "gesture", "stretch"]
 # residual: what the atoms leave unexplained. codes, shifts: the furthest of the row's atoms.
 SHAPES = ("route", "posture", "residual", "codes", "shifts")
 FEATURES = (*METRICS, *(f"{side}.{kind}" for kind in SHAPES for side in SIDES))
-FEATURE = {key: column for column, key in enumerate(FEATURES)}
 
 # With more of a part lost than this, its figures are given but not compared.
 LEAST_TRACKED = 0.9
@@ -44,7 +45,7 @@ class Row(Span):
 
 @dataclass(frozen=True, eq=False)
 class Survey:
-    """The trial's row, then each repetition's, then each gesture's or else each stretch's."""
+    """The trial's row, then each repetition's, each gesture's and each stretch's."""
 
     rows: tuple[Row, ...]
     values: Floats  # (rows, FEATURES)
@@ -62,18 +63,34 @@ def feature_hand(key: str) -> Side | None:
     return next((side for side in SIDES if key.startswith(side)), None)
 
 
+@cache
+def columns(kind: str) -> list[int]:
+    """Where a kind of feature stands: one column, or the left hand's and the right's."""
+    return [column for column, key in enumerate(FEATURES) if feature_kind(key) == kind]
+
+
 def family(kind: str) -> str:
     """The scope of a kind of row."""
     return kind.partition(":")[0]
 
 
 def survey_trial(
-    meter: Meter, structure: Structure, reference: Reference, coding: Coding | None
+    meter: Meter,
+    structure: Structure,
+    reference: Reference,
+    coding: Coding | None,
+    every_stretch: bool = False,
 ) -> Survey:
-    """Measure every part of a trial. Without a coding, only the metrics are filled."""
+    """Measure every part of a trial. Without a coding, only the metrics are filled.
+
+    A repetition is cut into stretches where gestures cannot be compared. A reference trial needs
+    `every_stretch`, so that such repetitions have ranges.
+    """
     rows = _rows(structure)
-    if coding is not None and not (structure.gestures and reference.steps):
-        rows += _stretches(coding)
+    known = set() if every_stretch else {step.label for step in reference.steps}
+    for index, repetition in enumerate(structure.repetitions):
+        if coding is not None and not any(g.label in known for g in repetition.gestures):
+            rows += _stretches(coding.warps[index], index)
     values = np.full((len(rows), len(FEATURES)), np.nan)
     whole = np.zeros(values.shape, dtype=bool)
     hands = [feature_hand(key) for key in FEATURES]
@@ -93,7 +110,7 @@ def survey_trial(
     return Survey(tuple(rows), values, whole)
 
 
-def channel_distances(rows: tuple[Row, ...] | list[Row], coding: Coding) -> Floats:
+def channel_distances(rows: Sequence[Row], coding: Coding) -> Floats:
     """(rows, channels): how far each part lies from the reference's typical curves."""
     distances = np.full((len(rows), len(coding.channels)), np.nan)
     distances[[row.scope == "gesture" for row in rows]] = coding.gesture_distance
@@ -124,17 +141,14 @@ def _rows(structure: Structure) -> list[Row]:
     return rows
 
 
-def _stretches(coding: Coding) -> list[Row]:
+def _stretches(warp: Floats, repetition: int) -> list[Row]:
     """Fifths of the reference's repetition, half overlapping so that no edge splits a fault."""
-    rows = []
-    for index, warp in enumerate(coding.warps):
-        edges = warp_times(warp, np.linspace(0, 1, STRETCHES + 1)).tolist()
-        rows += [
-            Row(start_s, end_s, "stretch", str(number), index)
-            for number, (start_s, end_s) in enumerate(zip(edges, edges[2:], strict=False))
-            if end_s - start_s >= 2 / RATE_HZ
-        ]
-    return rows
+    edges = warp_times(warp, np.linspace(0, 1, STRETCHES + 1)).tolist()
+    return [
+        Row(start_s, end_s, "stretch", str(number), repetition)
+        for number, (start_s, end_s) in enumerate(zip(edges, edges[2:], strict=False))
+        if end_s - start_s >= 2 / RATE_HZ
+    ]
 
 
 def _steps(row: Row, structure: Structure) -> tuple[Span, ...]:

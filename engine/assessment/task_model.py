@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from engine.assessment.case import Case
 from engine.assessment.coding import code_trial
 from engine.assessment.deviation import Comparison, compare
-from engine.assessment.moments import Case, find_moments, find_strengths
+from engine.assessment.moments import find_moments, find_strengths
 from engine.assessment.norms import Norms, learn_norms
 from engine.assessment.reference import AUTOMATIC, MAX_TRIALS, learn_reference
 from engine.assessment.reference_model import Reference, ReferenceSettings
@@ -86,7 +87,8 @@ def learn_task(
     for done, (trial, found) in enumerate(zip(used, structures, strict=True)):
         progress(0.85 + 0.15 * done / len(used), "Measuring the reference's ranges")
         coding = code_trial(reference, trial, found)
-        surveys.append(survey_trial(Meter(trial.recording), found, reference, coding))
+        meter = Meter(trial.recording)
+        surveys.append(survey_trial(meter, found, reference, coding, every_stretch=True))
     norms = learn_norms([t.key for t in used], [t.trainee for t in used], surveys)
     left_out = {key: why for key, why in unlike.items() if key in wanted}
     return TaskModel(structure, reference, norms, screen, tuple(t.key for t in chosen), left_out)

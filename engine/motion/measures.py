@@ -1,4 +1,4 @@
-"""The formulas behind the metrics. Each takes samples at RATE_HZ, with no gaps unless it says so."""
+"""The formulas behind the metrics. Each takes samples at RATE_HZ, with no gaps unless allowed."""
 
 import numpy as np
 

@@ -56,6 +56,8 @@ _OF_EACH_HAND: dict[str, _Row] = {
     "path": ("Path length", "mm", 0, "lower", "How far the tool's tip travelled in all."),
     "reach": ("Reach", "mm", 0, "neither",
               "The distance between the two points of the path that lie farthest apart."),
+    "excursion": ("Excursion", "mm", 0, "lower",
+                  "The farthest that the tool went from the middle of its work in this trial."),
     "economy": ("Economy of motion", "%", 0, "higher",
                 "The reach as a share of the path; 100% is one straight line."),
     "rotation": ("Total rotation", "°", 0, "lower",
@@ -95,6 +97,7 @@ class Meter:
         self.hands = kinematics(recording)
         self.idle = {side: _idle(hand) for side, hand in self.hands.items()}
         self.paused: Bools = np.logical_and.reduce(list(self.idle.values()))
+        self.centres = {side: _centre(hand, self.paused) for side, hand in self.hands.items()}
         self.peaks = {side: measures.speed_peaks(hand.speed) for side, hand in self.hands.items()}
         self.grasps = {
             side: measures.closings(hand.openness)
@@ -137,17 +140,14 @@ class Meter:
         found = {
             "path": speed.sum() / RATE_HZ,
             "reach": measures.reach(position),
+            "excursion": np.linalg.norm(position - self.centres[side], axis=1).max(),
             "top_speed": speed.max(),
             "idle": 100 * self.idle[side][part][tracked].mean(),
             "volume": measures.working_volume(position),
             "submovements": np.ptp(np.searchsorted(self.peaks[side], [part.start, part.stop])),
         }
-        if speed.max() > IDLE_MM_S and tracked.all():
+        if speed.max() > IDLE_MM_S:
             found["economy"] = min(100 * found["reach"] / found["path"], 100)
-        elif speed.max() > IDLE_MM_S:
-            # The tool may have gone anywhere unseen, which is no credit to its path.
-            pieces = [measures.reach(hand.position[part][a:b]) for a, b in runs(tracked)]
-            found["economy"] = min(100 * min(found["reach"], sum(pieces)) / found["path"], 100)
         if side in self.grasps:
             found["grasps"] = np.ptp(np.searchsorted(self.grasps[side], [part.start, part.stop]))
         if hand.orientation is not None and hand.angular_speed is not None:
@@ -193,6 +193,13 @@ class Meter:
 def _idle(hand: Kinematics) -> Bools:
     still = hand.speed < IDLE_MM_S
     return still if hand.angular_speed is None else still & ~(hand.angular_speed > IDLE_DEGREES_S)
+
+
+def _centre(hand: Kinematics, paused: Bools) -> Floats:
+    """The tool's median place while work goes on, so that waiting at the start does not move it."""
+    tracked = np.isfinite(hand.speed)
+    working = tracked & ~paused if (tracked & ~paused).any() else tracked
+    return np.median(hand.position[working], axis=0) if working.any() else np.full(3, np.nan)
 
 
 def as_dict(row: Floats) -> dict[str, float]:
