@@ -126,8 +126,8 @@ def _per_frame(columns: Floats) -> Floats:
 def _active_frames(speed: Floats) -> slice:
     """From just before the hands first move until just after they last do."""
     seen = np.nan_to_num(speed)
-    # The speed at which the middle millimetre was travelled does not depend on how long the rest is.
+    # A median weighted by squared speed, which no amount of rest can drag down.
     ordered = np.sort(seen)
-    brisk = ordered[np.searchsorted(np.cumsum(ordered**2), np.sum(ordered**2) / 2 * 0.999)]
+    brisk = ordered[np.searchsorted(np.cumsum(ordered**2), np.sum(ordered**2) / 2)]
     moving = np.flatnonzero(seen >= _RESTING_SHARE * brisk)
     return slice(max(int(moving[0]) - _KEPT_REST, 0), int(moving[-1]) + 1 + _KEPT_REST)

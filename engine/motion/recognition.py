@@ -41,7 +41,7 @@ _UNSEEN = 0.02
 
 
 def learn_recogniser(
-    trials: Sequence[Frames], labels: Sequence[Sequence[Gesture]], progress: Progress
+    trials: Sequence[Frames], labels: Sequence[Sequence[Gesture]], trees: int, progress: Progress
 ) -> Recogniser:
     """Fit to one or more trials and their gestures."""
     phase_labels, openings, gesture_phases = _lay_out_phases(labels)
@@ -73,7 +73,7 @@ def learn_recogniser(
         openings=openings,
         discriminant=discriminant,
         contrasts=contrasts,
-        forest=grow_forest(varied, varied_phases, portion(progress, 0.3, 1.0)),
+        forest=grow_forest(varied, varied_phases, trees, portion(progress, 0.3, 1.0)),
         shares=frame_counts / frame_counts.sum(),
         chain=_count_chain(paths, gesture_phases, openings, count),
     )

@@ -10,7 +10,6 @@ from engine.motion.features import Singles
 from engine.motion.structure_model import Forest
 from engine.progress import Progress
 
-TREES = 80
 _ROWS_PER_TREE = 3000
 _SPLITS_TRIED = 12
 _LEAF_SIZE = 4
@@ -18,15 +17,15 @@ _LEAF_SIZE = 4
 _ROWS_JUDGED = 64
 
 
-def grow_forest(features: Singles, phases: Ints, progress: Progress) -> Forest:
+def grow_forest(features: Singles, phases: Ints, count: int, progress: Progress) -> Forest:
     """Fit to (rows, features). The same input gives the same trees."""
     random = np.random.default_rng(0)
     columns = np.ascontiguousarray(features.T)
     varied = np.flatnonzero(np.ptp(columns, axis=1) > 0).astype(np.int64)
     counts = np.zeros((2, phases.max() + 1), dtype=np.int64)
     trees, roots = [], [0]
-    for tree in range(TREES):
-        progress(tree / TREES, "Learning to recognise gestures")
+    for tree in range(count):
+        progress(tree / count, "Learning to recognise gestures")
         rows = np.sort(random.permutation(len(phases))[:_ROWS_PER_TREE])
         asked, targets = np.full((2, 2 * len(rows)), -1, dtype=np.int64)
         thresholds = np.zeros(len(asked))

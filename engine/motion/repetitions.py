@@ -150,7 +150,7 @@ def _completed_cores(cycle: Cycle, labels: list[str]) -> list[tuple[int, int]]:
 
 
 def _tries(cycle: Cycle, labels: list[str]) -> list[int]:
-    """Where the core step is labelled, or is shown by the steps on either side to have been done."""
+    """Where the core step is labelled, or the steps on either side show that it was done."""
     around = (*cycle.leading[-1:], *cycle.following[:1])
     return [
         at

@@ -19,17 +19,31 @@ _MOST_FRAMES = 24_000
 _MOST_TRIALS = 100
 
 
-def learn_structure(trials: Sequence[Trial], progress: Progress = silent) -> StructureModel:
-    """Learn from all of a task's trials, labelled or not."""
-    labelled = [trial for trial in trials if trial.gestures]
-    if not labelled:
-        return StructureModel()
-    from engine.motion.recognition import learn_recogniser
+def learn_structure(
+    trials: Sequence[Trial], progress: Progress = silent, trees: int = 80
+) -> StructureModel:
+    """Learn from all of a task's trials, labelled or not.
 
+    Fewer `trees` make a recogniser that is smaller, quicker to learn and rougher.
+    """
+    labelled = [trial for trial in trials if trial.gestures]
     cycle = learn_cycle([trial.gestures for trial in labelled])
-    read, frames = _read(labelled, portion(progress, 0.0, 0.3))
-    labels = [trial.gestures for trial in read]
-    return StructureModel(cycle, learn_recogniser(frames, labels, portion(progress, 0.3, 1.0)))
+    reading, fitting = portion(progress, 0.0, 0.3), portion(progress, 0.3, 1.0)
+    # Steps that were matched and then corrected refine the example; they are too few to replace it.
+    by_example = any(trial.example for trial in trials) and all(t.corrected for t in labelled)
+    if labelled and not by_example:
+        from engine.motion.recognition import learn_recogniser
+
+        read, frames = _read(labelled, reading)
+        labels = [trial.gestures for trial in read]
+        return StructureModel(cycle, recogniser=learn_recogniser(frames, labels, trees, fitting))
+    if marked := _marked_example(trials):
+        from engine.motion.example import learn_matcher
+
+        holder, example = marked
+        read, frames = _read([holder, *(trial for trial in trials if trial is not holder)], reading)
+        return StructureModel(cycle, matcher=learn_matcher(read, frames, example, fitting))
+    return StructureModel()
 
 
 def find_structure(model: StructureModel, trial: Trial) -> Structure:
@@ -53,14 +67,30 @@ def _uncorrected(
 
         if gestures := recognise(model.recogniser, describe(recording)):
             return gestures, cut_repetitions(model.cycle, gestures), "recognised"
+    found: tuple[Repetition, ...] = (trial.example,) if trial.example else ()
+    if model.matcher:
+        from engine.motion.example import match
+
+        found = match(model.matcher, describe(recording), trial.example)
+    if found:
+        return tuple(step for each in found for step in each.gestures), found, "matched"
     return (), (Repetition(0.0, recording.duration_s),), "whole"
+
+
+def _marked_example(trials: Sequence[Trial]) -> tuple[Trial, Repetition] | None:
+    """The example with the most named steps or, failing any, a middling corrected repetition."""
+    if examples := [(trial, trial.example) for trial in trials if trial.example]:
+        return max(examples, key=lambda each: len(each[1].gestures))
+    corrected = [(t, fill_repetition(span, ())) for t in trials for span in t.repetitions]
+    corrected.sort(key=lambda each: each[1].end_s - each[1].start_s)
+    return corrected[len(corrected) // 2] if corrected else None
 
 
 def _read(trials: Sequence[Trial], progress: Progress) -> tuple[list[Trial], list[Frames]]:
     """As many trials as a fit may read: the mentor's own first, then each trainee's in turn."""
     own, by_trainee = [], dict[str, list[Trial]]()
     for trial in trials:
-        if trial.corrected or trial.example:
+        if trial.corrected or trial.example or trial.repetitions:
             own.append(trial)
         else:
             by_trainee.setdefault(trial.trainee, []).append(trial)

@@ -49,11 +49,12 @@ class Recogniser:
 
 @dataclass(frozen=True, eq=False)
 class Matcher:
-    """Finds repetitions like a marked one. A phase is about a second of that example."""
+    """Finds repetitions like a marked one. A phase is a short stretch of that example."""
 
     labels: tuple[str, ...]  # of each phase: the name of its step, or empty
     discriminant: Discriminant
     chain: Chain
+    dwell: Floats  # each phase's length in the example, in frames
 
 
 @dataclass(frozen=True, eq=False)
