@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+from engine.assessment import coding
+from engine.assessment.coding_result import Coding, Decomposition, Timing
+from engine.assessment.reference_model import Reference
 from engine.assessment.result import Assessment, Reading, Table
 from engine.errors import Refusal
 from engine.motion.gestures import repetition_noun
@@ -49,6 +52,15 @@ class Review:
         """Whether the trial is one of the reference's own, and so judged against the others."""
         return bool(self.learned and self.trial.analysed.key in self.learned.model.reference_keys)
 
+    def point(self, key: str, verdict_id: int | None) -> Point:
+        """The point that a page showed, by its verdict if it had one, else by its moment's key."""
+        points = (*self.moments, *self.strengths, *self.dismissed)
+        judged = [point for point in points if verdict_id and point.verdict_id == verdict_id]
+        found = judged or [p for p in points if p.moment.key == key and not p.outdated]
+        if not found:
+            raise Refusal("That moment has changed since the page was opened; reload the page.")
+        return found[0]
+
     def readings(self, scope: str = "trial", part: int = 0) -> list[Reading]:
         """The metrics of the "trial", or of one of its "repetitions" or "gestures"."""
         if self.assessment:
@@ -90,6 +102,23 @@ def review_of(workspace: Workspace, trial_id: int) -> Review:
         notes=tuple(list_notes(workspace, trial_id)),
         ratings=tuple(list_ratings(workspace, trial_id)),
     )
+
+
+def decomposition(review: Review, repetition: int, channel: str) -> Decomposition:
+    """One channel of one repetition, counted from 0, taken apart into its atoms."""
+    reference, _ = _coded(review)
+    return coding.decompose(reference, review.trial.analysed, review.structure, repetition, channel)
+
+
+def timing(review: Review, repetition: int) -> Timing:
+    reference, coded = _coded(review)
+    return coding.timing(reference, review.trial.analysed.key, coded, repetition)
+
+
+def _coded(review: Review) -> tuple[Reference, Coding]:
+    if not (review.learned and review.assessment and review.assessment.coding):
+        raise Refusal(str(review.unscored))
+    return review.learned.model.reference, review.assessment.coding
 
 
 def _structure_without_reference(workspace: Workspace, trial: TrialInfo) -> StructureModel:

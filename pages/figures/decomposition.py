@@ -1,0 +1,127 @@
+"""One repetition on the trial's own clock: its curve taken apart, and its pace."""
+
+from collections.abc import Sequence
+from textwrap import wrap
+from typing import Any
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.assessment.coding_result import Decomposition, Timing
+from engine.motion.gestures import gesture_name
+from engine.motion.trial import Gesture, Span
+from pages.figures import style
+from pages.figures.atoms import BAND, rounded
+from pages.figures.style import Figure, axis, faded, plain
+
+NAMED_SHARE = 0.12  # a narrower step has room for its label alone, or for nothing
+
+
+def decomposition(
+    parts: Decomposition, shifted: bool, gestures: Sequence[Gesture], moments: Sequence[Span]
+) -> Figure:
+    """Three rows: the motion against the reference, each atom's share, and the residual."""
+    fit, other = (parts.after, parts.before) if shifted else (parts.before, parts.after)
+    made = np.isfinite(parts.times_s)
+    times, unit = parts.times_s[made], parts.unit
+
+    def line(name: str, values: Floats, colour: str, width: float, dash: str = "solid") -> dict:
+        return _line(name, times, values[made], unit, color=colour, width=width, dash=dash)
+
+    edge = {"hoverinfo": "skip", "hovertemplate": None, "legendgroup": "range"}
+    traces = [
+        line("Reference's range", parts.reference.low, style.REFERENCE, 0) | edge | {"showlegend": False},
+        line("Reference's range", parts.reference.high, style.REFERENCE, 0) | edge
+        | {"fill": "tonexty", "fillcolor": faded(style.REFERENCE, 0.16)},
+        line("Typical", parts.reference.centre, style.REFERENCE, 1.5),
+        line("This trial", parts.trajectory, style.INK, 3),
+        line("Rebuilt from atoms", fit.curve, style.VERMILION, 1.75, "dash"),
+    ]  # fmt: skip
+    for j, name in enumerate(parts.atom_names):
+        colour, row = style.series_colour(j), {"yaxis": "y2", "legendgroup": name}
+        share = line(name, fit.shares[j], colour, 2, style.DASHES[j % len(style.DASHES)]) | row
+        if j:
+            share |= {"fill": "tozeroy", "fillcolor": faded(colour, 0.18)}
+            ghost = f"{name}, {'before' if shifted else 'after'} shifting"
+            traces.append(
+                line(ghost, other.shares[j], faded(colour, 0.45), 1) | row | {"showlegend": False}
+            )
+        traces.append(share)
+    rest = {
+        "yaxis": "y3",
+        "fill": "tozeroy",
+        "fillcolor": faded(style.GREY, 0.25),
+        "showlegend": False,
+    }
+    traces.append(line("Residual", fit.remainder, style.GREY, 1.25) | rest)
+    return style.figure(
+        traces,
+        yaxis=axis(f"Motion ({unit})", domain=[0.5, 1]),
+        yaxis2=axis(f"Atoms ({unit})", domain=[0.22, 0.46]),
+        yaxis3=axis(f"Residual ({unit})", domain=[0, 0.17], nticks=3),
+        legend={"y": 0, "yref": "container", "yanchor": "bottom", "traceorder": "normal"},
+        **_on_trial_clock(times, gestures, moments, anchor="y3"),
+    )
+
+
+def warp(timing: Timing, gestures: Sequence[Gesture], moments: Sequence[Span]) -> Figure:
+    """The line climbs wherever the trial is slower than the reference, and falls where quicker."""
+    made = np.isfinite(timing.trial_s)
+    times, usual = timing.trial_s[made], timing.reference_s[made]
+    behind = (times - times[0]) - (usual - usual[0])
+    traces = [
+        _line("The reference's pace", times, 0 * times, "s", color=style.REFERENCE, width=1.5),
+        _line("This trial", times, behind, "s", color=style.INK, width=3)
+        | {"fill": "tonexty", "fillcolor": faded(style.GREY, 0.15)},
+    ]
+    return style.figure(
+        traces,
+        yaxis=axis("Behind the reference (s)"),
+        legend={"y": 0, "yref": "container", "yanchor": "bottom", "traceorder": "normal"},
+        **_on_trial_clock(times, gestures, moments, anchor="y"),
+    )
+
+
+def _line(name: str, times: Floats, values: Floats, unit: str, **look: Any) -> dict[str, Any]:
+    return {
+        "name": name,
+        "x": np.round(times, 3),
+        "y": rounded(values),
+        "mode": "lines",
+        "line": look,
+        "hovertemplate": f"{name}: %{{y:.1f}} {unit} at %{{x:.1f}} s<extra></extra>",
+    }
+
+
+def _on_trial_clock(
+    times: Floats, gestures: Sequence[Gesture], moments: Sequence[Span], anchor: str
+) -> dict[str, Any]:
+    """The axis, steps and moments. `trial_clock` has the replay draw its cursor on the chart."""
+    start, end = float(times[0]), float(times[-1])
+    steps = [g for g in gestures if start < (g.start_s + g.end_s) / 2 < end]
+    bands = [(step, BAND, 0.0) for step in steps[::2]]
+    bands += [(moment, style.ORANGE, 0.988) for moment in moments]
+    names = []
+    for step in steps:
+        share = (step.end_s - step.start_s) / (end - start)
+        lines = (
+            wrap(gesture_name(step.label), max(round(share * 90), 1), max_lines=2)
+            if share >= NAMED_SHARE
+            else []
+        )
+        if text := "<br>".join(map(plain, lines or [step.label] * (len(step.label) < share * 90))):
+            names.append(
+                {"x": (step.start_s + step.end_s) / 2, "y": 1, "yref": "paper", "yanchor": "bottom",
+                 "showarrow": False, "text": text, "font": {"size": 12}}
+            )  # fmt: skip
+    return {
+        "meta": {"trial_clock": True},
+        "xaxis": axis("Time in the trial (s)", anchor=anchor, showgrid=False, range=[start, end]),
+        "shapes": [
+            {"type": "rect", "yref": "paper", "x0": span.start_s, "x1": span.end_s, "y0": foot,
+             "y1": 1, "fillcolor": colour, "line": {"width": 0}, "layer": "below"}
+            for span, colour, foot in bands
+        ],
+        "annotations": names,
+        "margin": {"t": 44},
+    }  # fmt: skip

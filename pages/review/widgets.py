@@ -1,0 +1,110 @@
+"""The page's small parts. What their `data-` attributes do is in assets/scripts/review/."""
+
+import datetime as dt
+import json
+import math
+from dataclasses import asdict
+from typing import Any
+
+from dash import html
+
+from engine.workflows.feedback_drafts import new_sheet
+
+
+def clock(seconds: float) -> str:
+    """72.34 as "1:12.3"."""
+    minutes, tenths = divmod(round(seconds * 10), 600)
+    return f"{minutes}:{tenths / 10:04.1f}"
+
+
+def span_text(start_s: float | None, end_s: float | None) -> str:
+    return " – ".join(clock(time) for time in (start_s, end_s) if time is not None) or "Whole trial"
+
+
+def span_attribute(start_s: float | None, end_s: float | None) -> str:
+    return ",".join(str(float(time)) for time in (start_s, end_s) if time is not None)
+
+
+def read_span(attribute: str) -> tuple[float | None, float | None]:
+    start_s, end_s, *_ = [*map(float, filter(None, attribute.split(","))), None, None]
+    return start_s, end_s
+
+
+def local_time(utc: dt.datetime) -> str:
+    return f"{utc.replace(tzinfo=dt.UTC).astimezone():%Y-%m-%d %H:%M}"
+
+
+def button(text: Any, look: str = "text", label: str | None = None, **data: Any) -> Any:
+    """A button for the scripts: each keyword becomes a `data-` attribute. `label` names an icon."""
+    attributes = {f"data-{name.replace('_', '-')}": value for name, value in data.items()}
+    if label:
+        attributes |= {"aria-label": label, "title": label}
+    return html.Button(text, type="button", className=f"review-button {look}", **attributes)
+
+
+def action(text: str, name: str, look: str = "text", **arguments: Any) -> Any:
+    """A button that calls the handler `name` in `actions.py`, with its form's content if any."""
+    return button(text, look, do=json.dumps({"name": name, "arguments": arguments}))
+
+
+def go_button(start_s: float, end_s: float | None) -> Any:
+    """Replays a span, or goes to a time."""
+    return button(span_text(start_s, end_s), "time", go=span_attribute(start_s, end_s))
+
+
+def form(
+    trial_id: int,
+    name: str,
+    draft: dict[str, Any] | None,
+    *children: Any,
+    content: dict[str, Any] | None = None,
+    className: str = "",
+) -> Any:
+    """Whatever is typed into its named fields is kept as a draft, over `content` or the draft."""
+    sheet = new_sheet(trial_id, name, draft)
+    return html.Form(
+        list(children),
+        key=sheet.token,  # so that React starts it afresh
+        className=f"review-form {className}",
+        **{
+            "data-sheet": json.dumps(asdict(sheet)),
+            "data-content": json.dumps(content or draft or {}),
+        },
+    )
+
+
+def actions_row(*buttons: Any) -> Any:
+    return html.Div([one for one in buttons if one], className="review-actions controls")
+
+
+def undo_line(kind: str, row_id: int) -> Any:
+    undo = action("Undo", "restore", kind=kind, row_id=row_id)
+    return html.P([f"The {kind} is in the bin. ", undo], className="review-undo", role="status")
+
+
+def number(value: float, decimals: int = 1) -> str:
+    return f"{round(value, decimals) + 0:.{decimals}f}".replace("-", "−")
+
+
+def with_unit(text: str, unit: str) -> str:
+    if unit in ("count", "unitless", "r", ""):
+        return text
+    return text + unit if unit in "°%" else f"{text} {unit}"
+
+
+def against_range(
+    value: float, low: float | None, high: float | None, unit: str, decimals: int = 1
+) -> Any:
+    """A figure, a dot on a band that is the reference's range, and that range in words."""
+    figure = html.Strong(with_unit(number(value, decimals), unit))
+    if low is None or high is None or math.isnan(low + high):
+        return html.Div(figure, className="ranged")
+    side = "below" if value < low else "above" if value > high else "within"
+    # The band fills the middle half of the scale; a figure far outside it stops at the end.
+    place = min(max(0.25 + 0.5 * (value - low) / (high - low or 1e-9), 0.03), 0.97)
+    usual = f"{number(low, decimals)} to {number(high, decimals)}"
+    return html.Div(
+        [figure, html.Span(usual if side == "within" else f"{side} {usual}")],
+        className=f"ranged ranged-{side}",
+        style={"--at": f"{100 * place:.0f}%"},
+    )
