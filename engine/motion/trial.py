@@ -9,6 +9,8 @@ from engine.motion.recording import Recording
 Level = Literal["novice", "intermediate", "expert"]
 LEVELS: tuple[Level, Level, Level] = ("novice", "intermediate", "expert")
 
+PENALTY_SCALES = ("ROSMA",)  # its score is the time taken plus penalties
+
 StructureSource = Literal["labelled", "corrected", "recognised", "matched", "whole"]
 
 
@@ -46,6 +48,11 @@ class Score:
     rubric: str
     total: float
     items: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def merit(self) -> float:
+        """Grows with the quality of the trial, whichever way the scale runs."""
+        return -self.total if self.rubric in PENALTY_SCALES else self.total
 
 
 @dataclass(frozen=True, eq=False)

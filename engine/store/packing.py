@@ -5,6 +5,7 @@ import io
 import json
 import math
 from collections import defaultdict
+from datetime import datetime
 from typing import Any, TypeVar, get_origin
 
 import cattrs
@@ -13,9 +14,8 @@ import numpy as np
 T = TypeVar("T")
 
 converter = cattrs.Converter(detailed_validation=False)
-converter.register_structure_hook_func(
-    lambda hint: (get_origin(hint) or hint) is np.ndarray, lambda array, _: array
-)
+converter.register_structure_hook_func(lambda hint: get_origin(hint) is np.ndarray, lambda a, _: a)
+converter.register_structure_hook(datetime, lambda moment, _: moment)
 
 
 def pack(value: Any) -> bytes:

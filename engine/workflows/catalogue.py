@@ -89,6 +89,14 @@ def find_task(workspace: Workspace, name: str) -> str:
     raise Refusal(f"There is no task named “{name}”; {remedy}.")
 
 
+def trial_summary(trial: TrialInfo) -> dict[str, Any]:
+    fields = ("name", "task", "trainee", "attempt", "level", "date", "duration_s", "device")
+    return {name: getattr(trial, name) for name in (*fields, "simulated", "repairs")} | {
+        "score": trial.score.total if trial.score else None,
+        "rubric": trial.score.rubric if trial.score else None,
+    }
+
+
 def digest_of(*parts: Any) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:20]
 

@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 
 from engine.errors import Refusal
 from engine.store.tables import (
+    AssessmentRow,
     ModelRow,
     NoteRow,
     RatingRow,
@@ -91,13 +92,24 @@ def remove_trials(session: Session, trials: Sequence[TrialRow]) -> None:
     ids = {trial.id for trial in trials}
     uploads = {upload for trial in trials for upload in trial.uploads}
     unwanted = [upload.id for upload in uploads if {trial.id for trial in upload.trials} <= ids]
-    for table in (ModelRow, SkillModelRow):
-        for model_id, inputs in session.execute(select(table.id, table.inputs)).all():
-            if ids & set(map(int, inputs)):
-                session.execute(delete(table).filter_by(id=model_id))
     session.execute(delete(UploadRow).where(UploadRow.id.in_(unwanted)))
     session.execute(delete(TrialRow).where(TrialRow.id.in_(ids)))
     drop_unused_trainees(session)
+    _forget_models(session, set(map(str, ids)))
+
+
+def _forget_models(session: Session, keys: set[str]) -> None:
+    for checked in session.scalars(select(SkillModelRow)).all():
+        if keys & checked.inputs.keys():
+            session.delete(checked)
+    for model in session.scalars(select(ModelRow)).all():
+        if keys >= set(map(str, model.reference_ids)):
+            session.delete(model)
+        elif keys & model.inputs.keys():
+            # The mentor's choice of reference and settings stays, and is learned again.
+            model.version, model.packed = 0, b""
+            model.reference_ids = [i for i in model.reference_ids if str(i) not in keys]
+            session.execute(delete(AssessmentRow).filter_by(model_id=model.id))
 
 
 def _binned(session: Session, kind: Kind) -> Sequence[Any]:

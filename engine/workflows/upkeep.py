@@ -1,12 +1,36 @@
-"""Work that nobody has to ask for."""
+"""Work that nobody has to ask for: the first start's demo, and whatever a change has outdated."""
+
+import threading
 
 from engine.store.workspace import Workspace
+from engine.workflows import assessing, demo, models, skill, videos
 from engine.workflows.jobs import Jobs
 
 
 def start(workspace: Workspace, jobs: Jobs) -> None:
-    catch_up(workspace, jobs)
+    """When the server starts."""
+    if demo.is_due(workspace):
+        jobs.submit(workspace, "demo")
+    else:
+        threading.Thread(target=_resume, args=[workspace, jobs], daemon=True).start()
 
 
 def catch_up(workspace: Workspace, jobs: Jobs) -> None:
-    pass
+    """Queue what is missing. A reference that is merely out of date waits for the mentor."""
+    if videos.any_waiting(workspace):
+        jobs.submit(workspace, "video")
+    for task, record in models.model_records(workspace).items():
+        if not record.usable:
+            jobs.submit(workspace, "learn", task=task, **models.same_choice(workspace, task))
+            continue
+        if assessing.unassessed(workspace, task):
+            jobs.submit(workspace, "assess", task=task)
+        if not skill.is_current(workspace, task):
+            jobs.submit(workspace, "validate", task=task)
+
+
+def _resume(workspace: Workspace, jobs: Jobs) -> None:
+    catch_up(workspace, jobs)
+    for task, record in models.model_records(workspace).items():
+        if record.usable:  # into memory, so that the first page need not wait for it
+            assessing.load_cohort(workspace, task, patience_s=0)
