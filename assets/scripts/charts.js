@@ -5,7 +5,7 @@
   let pressed = null;
 
   function addressOf(point) {
-    const target = [point?.customdata].flat()[0];
+    const target = [point?.customdata ?? point?.data.meta].flat()[0];
     return typeof target === "string" && /^\/[a-z]/.test(target) ? target : null;
   }
 

@@ -25,6 +25,7 @@ def graph(figure: Figure, description: str, *, id: Any = None, height: int = 360
     """A chart with buttons that save it. `description` names it for screen readers and files.
 
     A point whose `customdata` is an address within the app, or starts with one, opens it.
+    A whole trace can carry its address in `meta`.
     """
     identity = {} if id is None else {"id": id}
     saves = [

@@ -12,6 +12,7 @@ from engine.errors import Refusal
 from engine.resources import ASSETS
 from engine.workflows.jobs import Jobs
 from engine.workflows.opening import Workspace
+from pages.components import learned
 from pages.shell import access, context, frame, job_bar, media, routing, sign_in
 from pages.shell.registry import PAGES
 from pages.shell.site import Site
@@ -49,7 +50,7 @@ def create_app(workspace: Workspace, jobs: Jobs, site: Site) -> Dash:
     server.extensions["figures"] = Cache(server, with_jinja2_ext=False, config=settings)
     app.layout = frame.layout
     # Callbacks go on the app, never on `dash.callback`, which a second app in a process would lose.
-    for part in (routing, job_bar, media, *PAGES):
+    for part in (routing, job_bar, learned, media, *PAGES):
         part.register(app)
     _add_security_headers(app, site)
     return app

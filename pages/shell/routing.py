@@ -31,8 +31,8 @@ def register(app: Dash) -> None:
 
     @app.callback(Output("page", "children"), Input("route", "data"))
     def show_page(route: dict[str, Any]) -> Any:
-        # A fresh key makes React drop the last page's state instead of reusing it.
-        return html.Div(_build(route["url"]), key=str(route.get("asked")), className="page")
+        # A fresh id makes React drop the last page's state instead of reusing it.
+        return html.Div(_build(route["url"]), id=f"page-{route.get('asked')}", className="page")
 
 
 def _build(url: str) -> Any:

@@ -1,0 +1,93 @@
+"""What a page says while its task has no reference, or one that is out of date."""
+
+from collections.abc import Callable
+from typing import Any
+
+import dash_mantine_components as dmc
+from dash import ALL, Dash, Input, ctx, html
+
+from engine.workflows import models
+from engine.workflows.assessing import Cohort
+from pages.components.controls import task_picker, task_title
+from pages.components.layout import details, empty_state, heading, link_button, notice
+from pages.shell import context
+from pages.shell.page import View, address
+
+
+def page_of_task(
+    title: str, question: str, fill: Callable[[View], list[Any]]
+) -> Callable[[View], Any]:
+    """A page's layout: its heading, then `fill(view)` once the task has trials and a reference."""
+
+    def layout(view: View) -> Any:
+        if view.task is None:
+            return [heading(title, question), no_trials(view)]
+        top = heading(title, question, task_picker(view), simulated=view.simulated)
+        if not models.is_learned(view.workspace, view.task):
+            return [top, not_learned(view)]
+        return [top, out_of_date_notice(view), *fill(view)]
+
+    return layout
+
+
+def no_trials(view: View) -> Any:
+    if not view.workspace.viewer.can_edit:
+        return empty_state("No trials yet", "They will appear once a mentor has added them.")
+    if any(job.busy and job.kind == "demo" for job in context.jobs().list(view.workspace)):
+        return empty_state("The demo is being prepared", "This page fills when it is ready.")
+    return empty_state(
+        "No trials yet", "Start by adding recordings.", link_button("Add trials", "/")
+    )
+
+
+def not_learned(view: View) -> Any:
+    task = str(view.task)
+    title = f"{task_title(task)} has no reference yet"
+    if not view.workspace.viewer.can_edit:
+        return empty_state(title, "This page fills once a mentor has learned one.")
+    return empty_state(
+        title,
+        "The reference is the standard that every trial is compared with. It is learned from the "
+        "best-rated trials or, without scores, from the experts'. That takes a few seconds.",
+        learn_button(task, "Learn the reference", "empty"),
+        html.A(
+            "Choose the trials myself", href=address("/reference", task=task), className="aside"
+        ),
+    )
+
+
+def out_of_date_notice(view: View) -> Any:
+    reason = view.task and models.out_of_date(view.workspace, view.task)
+    if not reason:
+        return None
+    can_edit = view.workspace.viewer.can_edit
+    again = [learn_button(str(view.task), "Learn again", "notice")] if can_edit else []
+    return notice(f"The reference is out of date. {reason}", *again)
+
+
+def learn_button(task: str, text: str, place: str) -> Any:
+    """Learns with the task's last choice of reference. `place` tells a page's buttons apart."""
+    return dmc.Button(text, id={"learn": task, "place": place})
+
+
+def left_out_note(cohort: Cohort) -> Any:
+    """The trials that a picture of the cohort does not show, and why."""
+    lines = [
+        html.Li([html.A(trial.name, href=address("/review", trial=trial.id)), f": {reason}"])
+        for trial, reason in cohort.left_out[:50]
+    ]
+    count = len(cohort.left_out)
+    return [
+        notice(f"{cohort.waiting} trials are still being assessed.") if cohort.waiting else None,
+        details(f"Left out: {count} {'trial' if count == 1 else 'trials'}", html.Ul(lines))
+        if count
+        else None,
+    ]
+
+
+def register(app: Dash) -> None:
+    @app.callback(Input({"learn": ALL, "place": ALL}, "n_clicks"))
+    def learn(_: list) -> None:
+        if ctx.triggered_id and ctx.triggered[0]["value"]:
+            task = ctx.triggered_id["learn"]
+            context.start_job("learn", task=task, **models.same_choice(context.workspace(), task))
