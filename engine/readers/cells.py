@@ -93,7 +93,7 @@ def date_readings(cell: str) -> dict[str, dt.date]:
             # Two defaults, to notice a date that lacks its day, month or year.
             (day,) = {
                 parser.parse(
-                    cell, default, dayfirst=day_first and bool(in_figures), ignoretz=True
+                    cell, default=default, dayfirst=day_first and bool(in_figures), ignoretz=True
                 ).date()
                 for default in (dt.datetime(2000, 1, 1), dt.datetime(2004, 3, 3))
             }

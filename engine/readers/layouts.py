@@ -149,9 +149,9 @@ def _any_table(table: Table, source: Source) -> Source:
     if source.tools:
         positions = [name for tool in source.tools for name in tool.position]
         # Alike for a file of one hand and a file of the other, or of both.
+        aside = columns.SIDE_WORDS.keys() | cells.UNIT_WORDS
         shape = {
-            " ".join(word for word in cells.words(name) if word not in columns.SIDE_WORDS)
-            for name in positions
+            " ".join(word for word in cells.words(name) if word not in aside) for name in positions
         }
         settled = replace(
             sides_by_name(source.tools),

@@ -4,7 +4,7 @@ import datetime as dt
 import math
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from engine.errors import Refusal
@@ -67,6 +67,7 @@ class Roster:
     entries: list[Entry] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)  # rows that could not be used
     unused: list[str] = field(default_factory=list)  # columns that mean nothing here
+    loose_scores: bool = False  # some were given to a person, though a score is of one trial
 
 
 @dataclass(frozen=True)
@@ -86,9 +87,13 @@ class RosterSheet:
         roster = Roster(unused=reader.unused)
         for line, row in rows:
             try:
-                roster.entries.append(reader.entry(line, row))
+                entry = reader.entry(line, row)
             except Refusal as refusal:
                 roster.problems.append(f"Line {line} {refusal}")
+                continue
+            if entry.scores and not entry.trial and "attempt" not in entry.facts:
+                entry, roster.loose_scores = replace(entry, scores=[]), True
+            roster.entries.append(entry)
         return roster
 
 

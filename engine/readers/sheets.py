@@ -20,6 +20,9 @@ from engine.readers import cells, limits
 from engine.readers.archives import ZIP_ERRORS
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+SLICE_CHARACTERS = 1 << 19
+HEAD_CHARACTERS = 1 << 14
+LINES_IN_A_CELL = 50
 HEAD_ROWS = 100
 WIDE_HEAD_ROWS = 12
 WIDE_COLUMNS = 60  # no roster or label file has more
@@ -32,7 +35,7 @@ ENCODINGS = [
 ]
 # Blank rows, and what stands around a table without being part of it.
 NO_DATA = re.compile(
-    r"""[\s,;|"\x1a]*$|```|"?sep=|"?(grand )?(totals?|sum|mean|average):?"?\s*[,;\t]""",
+    r"""[\s,;|"\x1a]*+$|```|"?sep=|"?(grand )?(totals?|sum|mean|average):?"?\s*[,;\t]""",
     re.IGNORECASE,
 )
 
@@ -45,28 +48,48 @@ class Sheet:
     delimiter: str | None  # None: runs of spaces
     notes: tuple[str, ...] = ()
 
+    def slices(self, characters: int = SLICE_CHARACTERS) -> Iterator[tuple[int, list[str]]]:
+        """The lines, some at a time, after the number of the first."""
+        with self.open() as text:
+            start = 1
+            while block := text.read(characters):
+                rest = text.readline(limits.LINE_CHARACTERS)
+                if len(rest) == limits.LINE_CHARACTERS:
+                    raise Refusal(
+                        f"It has a line of over {limits.LINE_CHARACTERS:,} characters, so it is "
+                        "no table; export it with one row for each sample."
+                    )
+                lines = block.split("\n")
+                lines[-1] += rest.removesuffix("\n")
+                yield start, lines
+                start += len(lines)
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        for start, lines in self.slices(HEAD_CHARACTERS):
+            yield from enumerate(lines, start)
+
     def rows(self) -> Iterator[Row]:
         """Every row that holds something, tidied."""
-        with self.open() as text:
-            numbered = enumerate(lines(text), 1)
-            for number, line in numbered:
-                if NO_DATA.match(line):
-                    continue
-                # A quoted cell may hold line breaks.
-                while line.count('"') % 2 and re.search(r'(^|[,;\t|]) *"[^"]*$', line):
-                    _, more = next(numbered, (0, ""))
-                    if not more or len(line) > limits.LINE_CHARACTERS:
-                        raise Refusal(f"Line {number} opens a quote that never ends; close it.")
-                    line += more
-                yield number, [cells.tidy(cell) for cell in self.split(line)]
+        numbered = self.lines()
+        for number, line in numbered:
+            if NO_DATA.match(line):
+                continue
+            # A quoted cell may hold line breaks.
+            for _ in range(LINES_IN_A_CELL):
+                if not (line.count('"') % 2 and re.search(r'(^|[,;\t|]) *"[^"]*$', line)):
+                    break
+                line += " " + next(numbered, (0, ""))[1]
+            else:
+                raise Refusal(f"Line {number} opens a quote that never ends; close it.")
+            yield number, [cells.tidy(cell) for cell in self.split(line)]
 
     def split(self, line: str) -> list[str]:
         if '"' not in line:
-            return line.rstrip("\n").split(self.delimiter)
+            return line.split(self.delimiter)
         try:
             return next(
                 csv.reader(
-                    [line.strip(" \n")], delimiter=self.delimiter or " ", skipinitialspace=True
+                    [line.strip(" ")], delimiter=self.delimiter or " ", skipinitialspace=True
                 )
             )
         except csv.Error as error:
@@ -93,16 +116,6 @@ class Sheet:
         )
 
 
-def lines(text: IO[str]) -> Iterator[str]:
-    while line := text.readline(limits.LINE_CHARACTERS):
-        if len(line) == limits.LINE_CHARACTERS:
-            raise Refusal(
-                f"It has a line of over {limits.LINE_CHARACTERS:,} characters, so it is no table; "
-                "export it with one row for each sample."
-            )
-        yield line
-
-
 def open_sheet(path: Path, suffix: str) -> Sheet:
     limits.check_size(path.stat().st_size, limits.TABLE_BYTES)
     if suffix in WORKBOOKS:
@@ -113,13 +126,13 @@ def open_sheet(path: Path, suffix: str) -> Sheet:
         raise Refusal("It is not text that can be read; save it as CSV in UTF-8, or as Excel.")
     encoding = "utf_8_sig" if match.encoding in ("ascii", "utf_8") else match.encoding
     opener: Callable[[], IO[str]] = partial(path.open, encoding=encoding, errors="replace")
-    with opener() as text:
-        head = list(islice((line for line in lines(text) if not NO_DATA.match(line)), HEAD_ROWS))
+    filled = (line for _, line in Sheet(opener, None).lines() if not NO_DATA.match(line))
+    head = list(islice(filled, HEAD_ROWS))
     if not head:
         raise Refusal("It is empty; export it again.")
     # The last lines of the head lie below any title.
     count = max(2, min(SNIFFED_LINES, SNIFFED_CHARACTERS // len(head[-1])))
-    sample = "\n".join(re.sub(" +", " ", line.strip(" \n")) for line in head[-count:])
+    sample = "\n".join(re.sub(" +", " ", line.strip(" ")) for line in head[-count:])
     dialect = Detector().detect(sample, delimiters=[",", ";", "\t", "|", " "])
     if dialect is None:
         raise Refusal("Its columns cannot be told apart; save it as CSV or as Excel.")

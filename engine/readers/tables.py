@@ -2,6 +2,7 @@
 
 import math
 import re
+import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -13,9 +14,9 @@ from engine.errors import Refusal
 from engine.progress import Progress, silent
 from engine.readers import cells, limits
 from engine.readers.columns import named_tools
-from engine.readers.sheets import NO_DATA, Row, Sheet, lines
+from engine.readers.sheets import NO_DATA, Row, Sheet
 
-SLICE_CHARACTERS = 1 << 21
+_NO_SAMPLE = re.compile(f"# |{NO_DATA.pattern}", NO_DATA.flags)
 
 
 class Table:
@@ -48,42 +49,41 @@ class Table:
         """Whole columns by name: floats with NaN for what is missing, or strings."""
         at_numbers, at_texts = ([self.names.index(n) for n in names] for names in (numbers, texts))
         number_slices, text_slices, count = [], [], 0
-        for rows in self._slices():
-            count += len(rows)
+        for line_numbers, lines in self._slices():
+            count += len(lines)
             limits.check_rows(count, limits.ROWS)
             self.progress(0, f"{count:,} rows")
-            self._check_widths(rows)
-            number_slices.append(self._numbers(rows, at_numbers))
+            self._check_widths(line_numbers, lines)
+            number_slices.append(self._numbers(line_numbers, lines, at_numbers))
             if texts:
-                split = (self.sheet.split(line) for _, line in rows)
-                picked = [[row[place].strip() for place in at_texts] for row in split]
+                rows = map(self.sheet.split, lines)
+                picked = [[sys.intern(row[place].strip()) for place in at_texts] for row in rows]
                 text_slices.append(np.array(picked, dtype=object))
         if not count:
             raise Refusal("It has no rows of samples; export it again.")
-        columns = dict(zip(numbers, np.concatenate(number_slices).T, strict=True))
-        if texts:
-            columns.update(zip(texts, np.concatenate(text_slices).T, strict=True))
-        return columns
+        return {
+            name: np.concatenate([part[:, place] for part in parts])
+            for names, parts in ((numbers, number_slices), (texts, text_slices))
+            for place, name in enumerate(names)
+        }
 
-    def _slices(self) -> Iterator[list[tuple[int, str]]]:
+    def _slices(self) -> Iterator[tuple[list[int], list[str]]]:
+        """The lines of samples, and their numbers."""
         first = self.samples[0][0]
-        rows, size = [], 0
-        with self.sheet.open() as text:
-            for number, line in enumerate(lines(text), 1):
-                if number >= first and not NO_DATA.match(line) and not line.startswith("# "):
-                    rows.append((number, line))
-                    size += len(line)
-                    if size > SLICE_CHARACTERS:
-                        yield rows
-                        rows, size = [], 0
-        if rows:
-            yield rows
+        for start, lines in self.sheet.slices():
+            kept = [
+                number
+                for number, line in enumerate(lines, start)
+                if number >= first and not _NO_SAMPLE.match(line)
+            ]
+            if kept:
+                yield kept, [lines[number - start] for number in kept]
 
-    def _check_widths(self, rows: list[tuple[int, str]]) -> None:
+    def _check_widths(self, line_numbers: list[int], lines: list[str]) -> None:
         delimiter = self.sheet.delimiter
-        if delimiter is None and len({len(line) for _, line in rows}) == 1:
-            rows = rows[:1]  # columns of fixed width
-        for number, line in rows:
+        if delimiter is None and len(set(map(len, lines))) == 1:
+            lines = lines[:1]  # columns of fixed width
+        for number, line in zip(line_numbers, lines, strict=False):
             if delimiter and line.count(delimiter) + 1 == self.width and '"' not in line:
                 continue
             row = self.sheet.split(line)
@@ -93,21 +93,23 @@ class Table:
                     "file is cut short or damaged; mend that line or export it again."
                 )
 
-    def _numbers(self, rows: list[tuple[int, str]], places: list[int]) -> Floats:
+    def _numbers(self, line_numbers: list[int], lines: list[str], places: list[int]) -> Floats:
         comma, delimiter = self.sheet.decimal_comma, self.sheet.delimiter
-        plain = [line.translate(cells.SWAP_MARKS) if comma else line for _, line in rows]
+        plain = [line.translate(cells.SWAP_MARKS) for line in lines] if comma else lines
         if comma and delimiter == ",":
             delimiter = "."
         try:
             return np.loadtxt(
                 plain, delimiter=delimiter, usecols=places, comments=None, quotechar='"', ndmin=2
-            ).reshape(len(rows), len(places))
+            ).reshape(len(lines), len(places))
         except ValueError:  # a blank or a word: go through this slice cell by cell
-            split = ((number, self.sheet.split(line)) for number, line in rows)
-            return np.array([[self._number(n, row, at) for at in places] for n, row in split])
+            rows = zip(line_numbers, map(self.sheet.split, lines), strict=True)
+            return np.array([[self._number(n, row, at) for at in places] for n, row in rows])
 
     def _number(self, line: int, row: list[str], place: int) -> float:
-        if not self.sheet.decimal_comma:
+        if place >= len(row):
+            raise Refusal(f"Line {line} is cut short; mend that line or export it again.")
+        if not self.sheet.decimal_comma and "_" not in row[place]:
             try:
                 return float(row[place])
             except ValueError:

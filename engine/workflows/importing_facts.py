@@ -56,38 +56,37 @@ class Clerk:
         self.conflicts: dict[UploadRow, list[str]] = defaultdict(list)
         self.problems: list[tuple[str, str]] = []  # file and reason
 
-    def await_trial(self, fact: Fact, upload: UploadRow, trainee: str | None) -> None:
+    def await_trial(self, fact: Fact, upload: UploadRow) -> None:
+        self.session.flush()
+        whose = {"trial_name": spelling(fact.trial or ""), "simulated": upload.simulated}
+        if self.replace:
+            for row in self.session.scalars(select(AwaitedRow).filter_by(**whose)).all():
+                if row.upload_id != upload.id and _supersedes(fact, _awaited_fact(row)):
+                    self.session.delete(row)
         self.session.add(
             AwaitedRow(
-                trial_name=spelling(fact.trial or ""),
-                trainee=trainee,
+                **whose,
+                trainee=fact.trainee or identity(fact.trial or "").trainee,
                 kind=fact.kind,
                 content={"trial": fact.trial, "line": fact.line, "said": fact.content},
                 upload_id=upload.id,
-                simulated=upload.simulated,
             )
         )
 
     def welcome(self, trial: TrialRow, *names: str) -> None:
-        """Give a new trial what was waiting for it: by its names first, then by its trainee."""
-        waiting = select(AwaitedRow).filter_by(simulated=trial.simulated).order_by(AwaitedRow.id)
-        by_name = waiting.where(AwaitedRow.trial_name.in_(list(map(spelling, names))))
-        for row in self.session.scalars(by_name).all():
-            self._apply_awaited(row, trial)
-            self.session.delete(row)
-        self.apply_standing(trial)
-
-    def apply_standing(self, trial: TrialRow) -> None:
-        """Rows about a trainee hold for each of their trials, now and later."""
-        standing = select(AwaitedRow).filter_by(simulated=trial.simulated, trial_name="")
-        for row in self.session.scalars(standing.order_by(AwaitedRow.id)).all():
-            if is_about(row.content["said"]["facts"], trial):
-                self._apply_awaited(row, trial)
-
-    def _apply_awaited(self, row: AwaitedRow, trial: TrialRow) -> None:
-        upload = self.session.get(UploadRow, row.upload_id) if row.upload_id else None
-        fact = Fact(row.kind, row.content["trial"], row.content["said"], row.content["line"])
-        self.apply(fact, trial, upload)
+        """Give a trial what waits for it: under these names first, then under its trainee's."""
+        keys = [*map(spelling, names), ""]
+        waiting = select(AwaitedRow).filter_by(simulated=trial.simulated)
+        waiting = waiting.where(AwaitedRow.trial_name.in_(keys))
+        order = (AwaitedRow.trial_name.desc(), AwaitedRow.id)
+        for row in self.session.scalars(waiting.order_by(*order)).all():
+            fact = _awaited_fact(row)
+            if row.trial_name or is_about(fact.content["facts"], trial):
+                upload = self.session.get(UploadRow, row.upload_id) if row.upload_id else None
+                self.apply(fact, trial, upload)
+            # Rows about a trainee stay, for their later trials.
+            if row.trial_name:
+                self.session.delete(row)
 
     def apply(self, fact: Fact, trial: TrialRow, upload: UploadRow | None) -> None:
         """`upload` is None where the file was erased and its row about this trial was kept."""
@@ -96,8 +95,8 @@ class Clerk:
                 self._roster(fact, trial, upload)
             elif fact.kind == "labels":
                 self._labels(fact.content, trial, upload)
-            elif fact.kind == "video" and upload and upload not in trial.uploads:
-                self.session.add(VideoRow(trial_id=trial.id, upload_id=upload.id))
+            elif fact.kind == "video" and upload and not _has_bytes(trial, upload):
+                self.session.add(VideoRow(trial_id=trial.id, upload=upload))
                 self.changed.add(trial.id)
         except Refusal as refusal:
             self.problems.append((upload.name if upload else trial.name, str(refusal)))
@@ -126,7 +125,7 @@ class Clerk:
                 continue
             # What a file's name suggested gives way; what a sheet stated does not.
             stated = old if name in trial.stated else None
-            if spelling(str(old)) == spelling(str(value)):
+            if old is not None and spelling(str(old)) == spelling(str(value)):
                 pass
             elif not self._may_change(name, stated, trial, upload):
                 continue
@@ -204,4 +203,26 @@ def is_about(facts: dict[str, Any], trial: TrialRow) -> bool:
     own = {"trainee": trial.trainee.name, "task": trial.task, "attempt": trial.attempt}
     return all(
         spelling(str(facts.get(k, value))) == spelling(str(value)) for k, value in own.items()
+    )
+
+
+def _has_bytes(trial: TrialRow, upload: UploadRow) -> bool:
+    return any(own.digest == upload.digest for own in trial.uploads)
+
+
+def _awaited_fact(row: AwaitedRow) -> Fact:
+    return Fact(row.kind, row.content["trial"], row.content["said"], row.content["line"])
+
+
+def _supersedes(new: Fact, old: Fact) -> bool:
+    """Whether `new`, for the same trial or trainee, says anew all that `old` says."""
+    if not new.kind == old.kind == "roster":
+        return new.kind == old.kind == "labels"
+    facts, earlier = new.content["facts"], old.content["facts"]
+    chosen_by = () if new.trial else ("trainee", "task", "attempt")
+    scores = [{(s["rubric"], s["rater"]) for s in fact.content["scores"]} for fact in (new, old)]
+    return (
+        facts.keys() >= earlier.keys()
+        and scores[0] >= scores[1]
+        and all(spelling(str(facts.get(k))) == spelling(str(earlier.get(k))) for k in chosen_by)
     )

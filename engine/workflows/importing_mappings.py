@@ -69,10 +69,12 @@ def save_mapping(
     session: Session, source: Source, given: Answers, file_name: str, plan: Plan
 ) -> None:
     """Keep the answers that this file needed. An option that it did not need is not its mapping."""
+    if not given.mapping().given():
+        return
     before = _saved(session, source)
     merged = given.mapping().over(before)
     unaided = settle(source, Answers(), file_name)
-    if not given.mapping().given() or not (unaided.questions or before.given()):
+    if not (unaided.questions or before.given()):
         return
     if plan.answers.rate != merged.rate:
         merged = replace(merged, rate=None)

@@ -16,7 +16,8 @@ from engine.store.disk import DiskFull
 from engine.store.files import Staged
 from engine.store.tables import AwaitedRow, UploadRow
 from engine.store.workspace import Workspace
-from engine.workflows.importing import Batch, File
+from engine.workflows.importing import Batch
+from engine.workflows.importing_intake import File
 from engine.workflows.importing_mappings import plan_with_saved
 from engine.workflows.importing_report import ImportReport
 
@@ -116,8 +117,8 @@ def answer(
     Answers that do not fit are refused, and the file goes on waiting.
     """
     upload = _waiting(workspace, upload_id)
-    batch = Batch(workspace, answers.over(_given(upload)), upload.simulated, progress)
-    batch.take(_file(workspace, upload), raising=True)
+    batch = Batch(workspace, answers.over(_given(upload)), upload.simulated)
+    batch.take(_file(workspace, upload), progress)
     batch.finish()
     others = [file for file in waiting_files(workspace) if file.kind == upload.kind == "recording"]
     for done, other in enumerate(others):
@@ -131,12 +132,13 @@ def _retry(workspace: Workspace, upload_id: int, report: ImportReport) -> None:
     upload = _waiting(workspace, upload_id)
     batch = Batch(workspace, _given(upload), upload.simulated)
     try:
-        batch.take(_file(workspace, upload), raising=True)
+        batch.take(_file(workspace, upload))
     except DiskFull:
         raise
     except Refusal:
         return  # the mapping does not fit this one, so it goes on waiting
     report.imported += [name for name in batch.report.imported if name not in report.imported]
+    batch.finish()
     report.skipped += batch.report.skipped
     report.repairs |= batch.report.repairs
 

@@ -33,6 +33,10 @@ def sheet_facts(
     else:
         roster = found.read(answers, scales(workspace))
         report.skipped += [Skipped(file_name, problem) for problem in roster.problems]
+        if roster.loose_scores:
+            remarks.append(
+                "Scores in rows that name neither a trial nor an attempt were not used; add one."
+            )
         if roster.unused:
             remarks.append(f"These columns were not used: {', '.join(roster.unused)}.")
         facts = [

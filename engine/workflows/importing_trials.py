@@ -1,5 +1,6 @@
 """Turning a recording's file into a trial, without overwriting or repeating one."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -36,22 +37,12 @@ class AlreadyHere(Refusal):
         super().__init__(f"The same recording is {where}, as {trial.name}.")
 
 
-def refuse_same_motion(session: Session, recording: Recording, simulated: bool) -> None:
-    same = select(TrialRow).filter_by(motion_digest=motion_digest(recording), simulated=simulated)
-    if trial := session.scalars(same).first():
-        raise AlreadyHere(trial)
-
-
-def trial_ids(session: Session, simulated: bool) -> dict[str, int]:
-    """Trials by the spelling of their names."""
-    rows = session.execute(select(TrialRow.name, TrialRow.id).filter_by(simulated=simulated))
-    return {spelling(name): trial_id for name, trial_id in rows}
-
-
 def add_trial(
     session: Session, name: str, recording: Recording, answers: Answers, simulated: bool
 ) -> TrialRow:
-    refuse_same_motion(session, recording, simulated)
+    same = select(TrialRow).filter_by(motion_digest=motion_digest(recording), simulated=simulated)
+    if known := session.scalars(same).first():
+        raise AlreadyHere(known)
     said = names.identity(name)
     taken = set(map(spelling, session.scalars(select(TrialRow.name))))
     free, copy = name, 1
@@ -70,29 +61,37 @@ def add_trial(
         trainee=trainee,
         attempt=(copy == 1 and said.attempt) or next_attempt(session, task, trainee.id),
         simulated=simulated,
+        uploads=[],
     )
     put_recording(session, trial, recording)
     return trial
 
 
-def other_hand(
-    session: Session, name: str, file_name: str, recording: Recording, simulated: bool
-) -> UploadRow | None:
-    """The file of the trial that lacks just this hand, if there is one."""
-    wanted = select(TrialRow).filter_by(simulated=simulated, binned_at=None)
-    like = spelling(name)
-    found = [
-        upload
-        for trial_name, trial_id in trial_ids(session, simulated).items()
-        if trial_name == like or trial_name.startswith(f"{like} (")
-        for trial in session.scalars(wanted.filter_by(id=trial_id))
-        if not any(signal.split(".")[0] in recording.hands for signal in trial.signals)
-        for upload in recording_files(trial)
-        if names.side_of_file(upload.name)
+def link(upload: UploadRow, trial: TrialRow) -> None:
+    if upload not in trial.uploads:
+        trial.uploads.append(upload)
+
+
+def other_hand(session: Session, name: str, file_name: str, simulated: bool) -> UploadRow | None:
+    """The file of the trial that has this name and only the hand that `file_name` does not name."""
+    numbered = re.compile(rf"{re.escape(spelling(name))}( \(\d+\))?")
+    listed = select(TrialRow.id, TrialRow.name).filter_by(simulated=simulated, binned_at=None)
+    files = [
+        recording_files(session.get_one(TrialRow, trial_id))
+        for trial_id, trial_name in session.execute(listed).all()
+        if numbered.fullmatch(spelling(trial_name))
+    ]
+    wanted = {"left", "right"} - {names.side_of_file(file_name)}
+    halves = [
+        own[0]
+        for own in files
+        if len(own) == 1
+        and {names.side_of_file(own[0].name)} == wanted
+        and {signal.split(".")[0] for signal in own[0].trials[0].signals} == wanted
     ]
     # Of several trials with one name, the one from the same folder is meant.
     folder = file_name.rpartition("/")[0]
-    return max(found, key=lambda u: (u.name.rpartition("/")[0] == folder, u.id), default=None)
+    return max(halves, key=lambda u: (u.name.rpartition("/")[0] == folder, u.id), default=None)
 
 
 def recording_files(trial: TrialRow) -> list[UploadRow]:
