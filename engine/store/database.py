@@ -125,10 +125,12 @@ def migrate(engine: Engine) -> None:
     from alembic import command
 
     config = migration_config()
-    with engine.execution_options(writing=True).connect() as connection:
-        # SQLite alters a table by dropping it, which would cascade to the rows that refer to it.
-        connection.connection.driver_connection.execute("PRAGMA foreign_keys=OFF")  # type: ignore[union-attr]
-        with connection.begin():
-            config.attributes["connection"] = connection
-            command.upgrade(config, "head")
-    engine.dispose()
+    try:
+        with engine.execution_options(writing=True).connect() as connection:
+            # SQLite alters a table by dropping it, which would cascade to the rows that name it.
+            connection.connection.driver_connection.execute("PRAGMA foreign_keys=OFF")  # type: ignore[union-attr]
+            with connection.begin():
+                config.attributes["connection"] = connection
+                command.upgrade(config, "head")
+    finally:
+        engine.dispose()  # no connection without foreign keys may be used again

@@ -44,7 +44,9 @@ def keep_reserve(root: Path) -> None:
     if not reserve.exists() and shutil.disk_usage(root).free > 4 * RESERVE_BYTES:
         with suppress(OSError):
             reserve.touch(mode=0o600)
-            reserve.write_bytes(os.urandom(RESERVE_BYTES))  # zeros might be stored as nothing
+            # Noise, which no disk can compress, and in which no search finds a name.
+            noise = os.urandom(RESERVE_BYTES).translate(bytes(range(0x80, 0xC0)) * 4)
+            reserve.write_bytes(noise)
 
 
 @contextmanager
@@ -53,9 +55,7 @@ def refusing_full_disk(folder: Path) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        cause = getattr(getattr(error, "orig", error), "sqlite_errorname", "")
-        no_room = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-        if not (no_room or cause.startswith(("SQLITE_FULL", "SQLITE_IOERR"))):
+        if isinstance(error, Refusal) or not _is_for_want_of_room(error):
             raise
         with suppress(OSError):
             if (folder / DATABASE_NAME).exists():
@@ -64,3 +64,14 @@ def refusing_full_disk(folder: Path) -> Iterator[None]:
             f"The disk that holds {folder} is full or failing, so this was not saved; "
             "free some space and try again."
         ) from error
+
+
+def _is_for_want_of_room(error: BaseException | None) -> bool:
+    if error is None:
+        return False
+    return (
+        getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        or getattr(error, "sqlite_errorname", "").startswith(("SQLITE_FULL", "SQLITE_IOERR"))
+        # SQLite then rolls back by itself, so tidying up can fail with an error of another kind.
+        or _is_for_want_of_room(error.__cause__ or error.__context__)
+    )

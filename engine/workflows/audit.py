@@ -31,7 +31,8 @@ def read_log(workspace: Workspace, search: str, most: int) -> list[Entry]:
         found = (
             row for row in rows if all(word in " ".join(row[1:5]).casefold() for word in words)
         )
-        return [
-            Entry(stored.replace(tzinfo=dt.UTC).astimezone(), *rest)
-            for stored, *rest in islice(found, most)
-        ]
+        return [Entry(_local(row[0]), *row[1:]) for row in islice(found, most)]
+
+
+def _local(stored: dt.datetime) -> dt.datetime:
+    return stored.replace(tzinfo=dt.UTC).astimezone()

@@ -134,6 +134,9 @@ def _describe(session: Session, traces: Traces) -> Erasure:
 def _delete_rows(session: Session, traces: Traces) -> None:
     uploads = [upload.id for upload in (*traces.own_files, *traces.shared_files)]
     session.execute(delete(AwaitedRow).where(AwaitedRow.id.in_([a.id for a in traces.awaited])))
+    # These rows are only a file's name, waiting for a trial to attach the file to.
+    attachments = delete(AwaitedRow).where(AwaitedRow.kind.in_(("video", "other")))
+    session.execute(attachments.where(AwaitedRow.upload_id.in_(uploads)))
     remove_trials(session, traces.trials)
     session.execute(delete(UploadRow).where(UploadRow.id.in_(uploads)))
     if traces.trainee:  # their accounts and sign-ins go with them
@@ -147,6 +150,9 @@ def _blank_log(session: Session, traces: Traces, erasure: Erasure) -> None:
     trainee_id = traces.trainee.id if traces.trainee else -1
     their_trials = {trial.id for trial in traces.trials}
     others_trials = set(session.scalars(select(TrialRow.id))) - their_trials
+    # Also the trials that left the bin long ago, and their entries from before they were named.
+    logged = select(LogRow.trial_id).filter_by(trainee_id=trainee_id)
+    their_trials |= set(filter(None, session.scalars(logged))) - others_trials
     files = {upload.name for upload in traces.own_files}
     for entry in session.scalars(select(LogRow)):
         theirs = entry.trainee_id == trainee_id or entry.trial_id in their_trials

@@ -93,11 +93,13 @@ def find_traces(session: Session, files: FileStore, name: str) -> Traces:
     accounts = [user for user in users if user.trainee_id == trainee_id]
 
     all_awaited = session.scalars(select(AwaitedRow)).all()
+    by_name = [row for row in all_awaited if spelling(row.trainee or "") == spelling(name)]
+    # A row that names no trial is about all of its trainee's.
     trial_names = {trial.name for trial in trials} | {
-        row.trial_name for row in all_awaited if spelling(row.trainee or "") == spelling(name)
+        row.content["trial"] for row in by_name if row.trial_name
     }
     spellings = set(map(spelling, trial_names))
-    awaited = [row for row in all_awaited if spelling(row.trial_name) in spellings]
+    awaited = [row for row in all_awaited if row in by_name or row.trial_name in spellings]
 
     # A trial that is called “test” names nobody; Suturing_D001 names D.
     telling = [one for one in trial_names if name.replace(" ", "") in re.sub(r"[\s_]", "", one)]
@@ -108,7 +110,8 @@ def find_traces(session: Session, files: FileStore, name: str) -> Traces:
     their_ids = {trial.id for trial in trials}
     for_them = {row.upload_id for row in awaited}
     for_others = {row.upload_id for row in all_awaited if row not in awaited}
-    own, shared = [], []
+    own: list[UploadRow] = []
+    shared: list[UploadRow] = []
     linked = selectinload(UploadRow.trials).load_only(TrialRow.id)
     for upload in session.scalars(select(UploadRow).options(linked).order_by(UploadRow.id)):
         ids = {trial.id for trial in upload.trials}
@@ -116,21 +119,26 @@ def find_traces(session: Session, files: FileStore, name: str) -> Traces:
         if ids & their_ids or upload.id in for_them:
             # Even a roster that served only them may have rows, or sheets, that were not used.
             (shared if of_others or upload.kind == "roster" else own).append(upload)
-        elif (upload.kind == "roster" or not of_others) and _names_them(upload, files, names):
+        elif (upload.kind in ("roster", "other") or not ids) and _names_them(upload, files, names):
             shared.append(upload)
     return Traces(name, names, trainee, trials, accounts, awaited, own, shared)
 
 
 def _names_them(upload: UploadRow, files: FileStore, names: Names) -> bool:
     path = PurePosixPath(upload.name)
-    if names.are_in([upload.name, upload.question]) or any(map(names.is_one, path.parts[:-1])):
+    if names.are_in([upload.name, upload.question]) or _has_name(
+        {*path.parts, *re.split(r"[\W_]", upload.name)}, names
+    ):
         return True
     if upload.kind == "video":
         return False
     try:
-        texts = _cells(files.path(upload.digest), path.suffix.lower())
+        return _has_name(_cells(files.path(upload.digest), path.suffix.lower()), names)
     except (Refusal, FileNotFoundError):
         return False  # not a table
+
+
+def _has_name(texts: set[str], names: Names) -> bool:
     # A small number, or a column called x, is not taken for a name.
     words = (text for text in texts if text != text.lower() or len(text) >= SHORTEST_IN_TEXT)
     return any(names.is_one(text) or names.are_in(text) for text in words)
@@ -149,6 +157,9 @@ def _cells(path: Path, suffix: str) -> set[str]:
         return lines | {cell.strip() for line in lines for cell in sheet.split(line)}
     # An import reads one sheet of a workbook, but the stored file holds them all.
     with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
-        sheets = [workbook.get_sheet_by_name(name).to_python() for name in workbook.sheet_names]
+        sheets = [
+            workbook.get_sheet_by_name(name, load_merged_cells=False).to_python()
+            for name in workbook.sheet_names
+        ]
         cells = (cell for rows in sheets for row in rows for cell in row)
         return {*workbook.sheet_names, *(cell.strip() for cell in cells if isinstance(cell, str))}

@@ -1,6 +1,7 @@
 """Builds the Dash app around a workspace. Dash's globals are handled here and nowhere else."""
 
 import logging
+from typing import Any
 
 import dash
 from dash import Dash
@@ -13,7 +14,7 @@ from engine.resources import ASSETS
 from engine.workflows.jobs import Jobs
 from engine.workflows.opening import Workspace
 from pages.components import learned
-from pages.shell import access, context, frame, job_bar, media, routing, sign_in
+from pages.shell import access, context, frame, job_bar, media, routing, sign_in, uploads
 from pages.shell.registry import PAGES
 from pages.shell.site import Site
 
@@ -30,6 +31,7 @@ def create_app(workspace: Workspace, jobs: Jobs, site: Site) -> Dash:
     server = Flask(__name__, static_folder=None)
     access.guard(server, workspace, site)
     server.register_blueprint(sign_in.routes)
+    server.register_blueprint(uploads.routes)
     if not site.is_private:  # on one computer it costs more time than it saves
         Compress(server)
     app = Dash(
@@ -50,7 +52,8 @@ def create_app(workspace: Workspace, jobs: Jobs, site: Site) -> Dash:
     server.extensions["figures"] = Cache(server, with_jinja2_ext=False, config=settings)
     app.layout = frame.layout
     # Callbacks go on the app, never on `dash.callback`, which a second app in a process would lose.
-    for part in (routing, job_bar, learned, media, *PAGES):
+    parts: tuple[Any, ...] = (routing, job_bar, learned, media, *PAGES)
+    for part in parts:
         part.register(app)
     _add_security_headers(app, site)
     return app
