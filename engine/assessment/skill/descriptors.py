@@ -10,8 +10,10 @@ from engine.motion.kinematics import Kinematics
 from engine.motion.recording import SIDES, Side
 from engine.tensor.descriptors import covariance
 
+# Travel is along the device's axes, and turning about the tool's own, as in the channels.
 _OF_A_HAND = (
-    *(f"{verb} {axis}" for verb in ("travel along", "turn about") for axis in "xyz"),
+    *(f"travel in {axis}" for axis in "xyz"),
+    *(f"{angle} rate" for angle in ("yaw", "pitch", "roll")),
     "jaw opening",
 )
 SIGNALS = tuple(f"{side} {signal}" for side in SIDES for signal in _OF_A_HAND)
@@ -28,8 +30,8 @@ def raw_covariance(hands: dict[Side, Kinematics], part: slice) -> Floats:
     for side, hand in hands.items():
         block = blocks[:, SIDES.index(side)]
         block[:, :3] = hand.velocity
-        if hand.angular_velocity is not None:
-            block[:, 3:6] = hand.angular_velocity
+        if hand.orientation is not None and hand.angular_velocity is not None:
+            block[:, 3:6] = _in_own_frame(hand.angular_velocity, hand.orientation)
         if hand.openness is not None:
             block[:, 6] = hand.openness
     signals = blocks.reshape(length, -1)[part]
@@ -39,6 +41,12 @@ def raw_covariance(hands: dict[Side, Kinematics], part: slice) -> Floats:
     if len(present) and seen[:, present].all(axis=1).sum() > 1:
         matrix[np.ix_(present, present)] = covariance(signals[:, present])
     return matrix
+
+
+def _in_own_frame(vectors: Floats, orientation: Floats) -> Floats:
+    """Each vector turned back by its quaternion. Gaps stay NaN, which scipy would refuse."""
+    axis, scalar = orientation[:, :3], orientation[:, 3:]
+    return vectors + 2 * np.cross(axis, np.cross(axis, vectors) - scalar * vectors)
 
 
 def learn_scaling(covariances: Sequence[Floats]) -> Scaling:

@@ -14,7 +14,7 @@ _FARTHEST = 5.0
 
 
 def estimate_skill(model: SkillModel, trial: Trial, unlike: str | None = None) -> SkillEstimate:
-    """Nothing is refitted. `unlike` is the assessment's reason for not scoring the trial, if any."""
+    """Nothing is refitted. `unlike` is the assessment's reason for not scoring the trial."""
     fold = model.folds[model.fold_of.get(trial.trainee, 0)]
     if trial.key in fold.seen_trials:
         moved = Trust(
@@ -23,7 +23,7 @@ def estimate_skill(model: SkillModel, trial: Trial, unlike: str | None = None) -
             "Learn the task again.",
         )
         return SkillEstimate(None, None, {}, moved, moved, (), ())
-    prediction = predict(fold, trial, Observer())
+    prediction = predict(fold, Observer().observe(trial, fold.structure, fold.reference))
     doubt = Trust(False, unlike) if unlike else _doubt(fold, prediction)
 
     def trust(of_cohort: Trust, estimated: bool) -> Trust:

@@ -70,7 +70,7 @@ class ScoreFigures:
     duration_rho: Figure | None
     duration_error: Figure
     coverage: float | None  # the share of ratings within their 80% interval
-    chance: float  # of so steady a gain across the trainees, were there none
+    chance: float  # of the trainees' mean estimates following their mean ratings so well by luck
 
 
 @dataclass(frozen=True, eq=False)

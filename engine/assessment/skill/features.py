@@ -17,7 +17,6 @@ class Feature:
     explanation: str
     main: bool = False  # expected to matter in any task; the others must earn their weight
     by_ratio: bool = False  # doubling it counts the same at any size
-    least_spread: float = 0.03  # so that a feature which hardly varies is not blown up
 
 
 # fmt: off
@@ -34,6 +33,10 @@ MEASURED = {
         main=True),
     "smoothness": Feature(
         "Smoothness", "", 1, +1, "Log dimensionless jerk within each gesture; higher is smoother."),
+    "economy": Feature(
+        "Economy of motion", "%", 0, +1,
+        "How direct the tools' paths are within each gesture; 100% is a straight line.",
+        by_ratio=True),
     "gestures": Feature(
         "Gestures", "", 0, -1, "How many gestures the task took, with retries and adjustments.",
         by_ratio=True),

@@ -16,10 +16,13 @@ from engine.assessment.skill.styles import learn_styles
 from engine.assessment.skill.trust import beats_the_mean, level_trust, score_trust
 from engine.assessment.skill.validation import Outcome, outcome, validate
 from engine.errors import Refusal
+from engine.motion.repetitions import learn_cycle
+from engine.motion.structure import StructureModel, learn_structure
 from engine.motion.trial import Trial
 from engine.progress import Progress, portion, silent
 
 ATTEMPT_FOLDS = 5
+RECOGNISER_TREES = 12  # the features need only rough gestures, and every fold stores its own
 THREADS = 2  # much of a fold holds the GIL, so more would cost memory and gain nothing
 
 
@@ -104,11 +107,20 @@ def _splits(hold_out: HoldOut, trials: Sequence[Trial], folds: Sequence[int]) ->
 
 
 def _attempt_splits(known: Sequence[Trial]) -> list[_Split]:
-    """On no more trials than a fold reads, or it would not know the trainees that it is tried on."""
+    """On no more trials than a fold reads, so that it knows the trainees it is tried on."""
     chosen = set(bounded([trial for trial in known if is_labelled(trial)]))
     trials = [trial for trial in known if trial in chosen or not is_labelled(trial)]
     folds_of = deal(sorted(trial.attempt for trial in trials), ATTEMPT_FOLDS)
     return _splits("attempt", trials, [folds_of[trial.attempt] for trial in trials])
+
+
+def _structure(split: _Split, progress: Progress) -> StructureModel:
+    labels = [trial.gestures for trial in split.training if trial.gestures]
+    unlabelled = (not t.gestures for t in (*split.training, *split.held_out) if is_labelled(t))
+    # A fold that is not kept needs a recogniser only for trials that it has in hand.
+    if not split.training or (split.hold_out == "attempt" and not any(unlabelled)):
+        return StructureModel(learn_cycle(labels))
+    return learn_structure(split.training, progress, RECOGNISER_TREES)
 
 
 def _run(
@@ -123,11 +135,13 @@ def _run(
                 done = f"{shares.count(1)} of {len(splits)}"
                 progress(sum(shares) / len(splits), f"Validating skill estimates: {done} models")
 
-        fold = fit_fold(split.training, limits, observer, portion(report, 0, 0.9))
+        structure = _structure(split, portion(report, 0, 0.2))
+        fold = fit_fold(split.training, structure, limits, observer, portion(report, 0.2, 0.9))
         outcomes = []
         for done, trial in enumerate(split.held_out):
             report(0.9 + 0.1 * done / len(split.held_out), "")
-            outcomes.append(outcome(fold, trial, predict(fold, trial, observer)))
+            seen = observer.observe(trial, fold.structure, fold.reference)
+            outcomes.append(outcome(fold, trial, predict(fold, seen)))
         report(1, "")
         return fold, outcomes
 

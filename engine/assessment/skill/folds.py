@@ -19,7 +19,7 @@ from engine.assessment.skill.sampling import bounded, deal
 from engine.assessment.skill.scores import estimate_scores, fit_score
 from engine.assessment.task_model import default_reference
 from engine.errors import Refusal
-from engine.motion.structure import StructureModel, find_structure, learn_structure
+from engine.motion.structure import StructureModel, find_structure
 from engine.motion.trial import Trial
 from engine.progress import Progress, portion
 
@@ -40,39 +40,40 @@ def is_labelled(trial: Trial) -> bool:
 
 
 def fit_fold(
-    trials: Sequence[Trial], limits: ScoreLimits | None, observer: Observer, progress: Progress
+    trials: Sequence[Trial],
+    structure: StructureModel,
+    limits: ScoreLimits | None,
+    observer: Observer,
+    progress: Progress,
 ) -> Fold:
-    """The recogniser, the reference, the scaling and both models, from these trials alone."""
+    """The reference, the scaling and both models, from these trials alone."""
     # Scores are the scarcer label, so trials that have only a level must not crowd them out.
     scored = bounded([trial for trial in trials if trial.score])
     stated = bounded([trial for trial in trials if trial.level])
     read = list(dict.fromkeys([*scored, *stated]))
-    structure = learn_structure(trials, portion(progress, 0, 0.3)) if trials else StructureModel()
-    reference = _reference(scored, structure, portion(progress, 0.3, 0.55))
+    reference = _reference(scored, structure, portion(progress, 0, 0.4))
     observed = {}
     for done, trial in enumerate(read):
-        progress(0.55 + 0.25 * done / len(read), "Measuring trials")
+        progress(0.4 + 0.35 * done / len(read), "Measuring trials")
         observed[trial] = observer.observe(trial, structure, reference if trial.score else None)
     scaling = learn_scaling([seen.covariance for seen in observed.values()])
     counts = [seen.repetitions for seen in observed.values()] or [1]
-    progress(0.8, "Learning the levels' atoms")
-    level = _level_model([(trial, observed[trial]) for trial in stated], scaling)
+    progress(0.75, "Learning the levels' atoms")
+    level = level_model([(trial, observed[trial]) for trial in stated], scaling)
     progress(0.95, "Calibrating the score")
     return Fold(
-        seen_trainees=tuple(dict.fromkeys(trial.trainee for trial in trials)),
         seen_trials=tuple(trial.key for trial in read),
         structure=structure,
         reference=reference,
         scaling=scaling,
         fewest_repetitions=int(np.quantile(counts, 0.1, method="lower")),
         level=level,
-        score=_score_model([(trial, observed[trial]) for trial in scored], scaling, limits),
+        score=score_model([(trial, observed[trial]) for trial in scored], scaling, limits),
     )
 
 
-def predict(fold: Fold, trial: Trial, observer: Observer) -> Prediction:
-    """Reads the trial's motion and gestures, and never its level or score."""
-    observation = observer.observe(trial, fold.structure, fold.reference)
+def predict(fold: Fold, observation: Observation) -> Prediction:
+    """From a trial as observed with this fold's structure and reference; no label comes near."""
     matrix = descriptor(fold.scaling, observation.covariance)
     level = estimate_level(fold.level, matrix) if fold.level and matrix is not None else None
     score, items = (
@@ -84,7 +85,7 @@ def predict(fold: Fold, trial: Trial, observer: Observer) -> Prediction:
 def _reference(
     scored: Sequence[Trial], structure: StructureModel, progress: Progress
 ) -> Reference | None:
-    """Always the default choice: a mentor's own may rest on what they know of a held-out trainee."""
+    """Always the default choice: a mentor's own may rest on a held-out trainee's rating."""
     if not scored:
         return None
     try:
@@ -96,7 +97,7 @@ def _reference(
         return None
 
 
-def _level_model(observed: _Observed, scaling: Scaling) -> LevelModel | None:
+def level_model(observed: _Observed, scaling: Scaling) -> LevelModel | None:
     rows = [
         (matrix, trial.level, seen.features[TIME])
         for trial, seen in observed
@@ -108,7 +109,7 @@ def _level_model(observed: _Observed, scaling: Scaling) -> LevelModel | None:
     return fit_level(np.array(matrices), levels, np.array(times))
 
 
-def _score_model(
+def score_model(
     observed: _Observed, scaling: Scaling, limits: ScoreLimits | None
 ) -> ScoreModel | None:
     scores = [trial.score for trial, _ in observed if trial.score]

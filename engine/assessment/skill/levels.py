@@ -9,6 +9,8 @@ from engine.assessment.skill.estimate import LevelEstimate
 from engine.assessment.skill.model import LevelModel
 from engine.motion.trial import LEVELS, Level
 
+ATOMS_PER_LEVEL = 12
+
 
 def fit_level(descriptors: Floats, stated: Sequence[Level], times: Floats) -> LevelModel:
     from engine.tensor.classifier import StructuralDictionaryClassifier
@@ -16,7 +18,8 @@ def fit_level(descriptors: Floats, stated: Sequence[Level], times: Floats) -> Le
     levels = tuple(level for level in LEVELS if level in stated)
     classes = np.array([levels.index(level) for level in stated])
     # The folds already share the cores between them.
-    classifier = StructuralDictionaryClassifier(n_jobs=1).fit(descriptors, classes)
+    classifier = StructuralDictionaryClassifier(atoms_per_class=ATOMS_PER_LEVEL, n_jobs=1)
+    classifier.fit(descriptors, classes)
     usual_times = np.array([np.median(times[classes == at]) for at in range(len(levels))])
     return LevelModel(levels, classifier.dictionary_, usual_times)
 

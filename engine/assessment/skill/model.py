@@ -58,7 +58,6 @@ class ScoreModel:
 class Fold:
     """Everything that a prediction depends on, fitted to some trials and to nothing else."""
 
-    seen_trainees: tuple[str, ...]
     seen_trials: tuple[str, ...]
     structure: StructureModel
     reference: Reference | None

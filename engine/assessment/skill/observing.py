@@ -11,9 +11,8 @@ from engine.assessment.coding import code_trial
 from engine.assessment.reference_model import Reference
 from engine.assessment.skill.descriptors import raw_covariance
 from engine.assessment.skill.features import feature_row
-from engine.motion.measures import coordination
-from engine.motion.metrics import Meter, as_dict
-from engine.motion.recording import RATE_HZ, SIDES, samples
+from engine.motion.metrics import METRICS, Meter, as_dict
+from engine.motion.recording import RATE_HZ, samples
 from engine.motion.structure import StructureModel, find_structure
 from engine.motion.trial import Span, Structure, Trial
 
@@ -50,29 +49,29 @@ def _measure(trial: Trial, structure: Structure) -> tuple[dict[str, float], Floa
     meter = Meter(trial.recording)
     task = _task_span(meter, structure)
     steps = structure.gestures or _stretches(task)
-    metrics = as_dict(meter.measure(task, steps))
+    whole = [as_dict(meter.measure(task, steps))]
+    by_step = [as_dict(meter.measure(step)) for step in steps]
 
-    def of_hands(kind: str) -> float:
-        return _known_mean(metrics.get(f"{side}.{kind}", np.nan) for side in SIDES)
+    def mean(kind: str, rows: Sequence[dict[str, float]]) -> float:
+        """Over the rows and the hands."""
+        return _known_mean(row[key] for row in rows for key in row if METRICS[key].kind == kind)
 
     values = {
-        "time": metrics["time"],
-        "grasps": of_hands("grasps"),
-        "smoothness": of_hands("jerk"),
-        "top_speed": of_hands("top_speed"),
+        "time": mean("time", whole),
+        "grasps": mean("grasps", whole),
+        "coordination": mean("correlation", by_step),
+        "smoothness": mean("jerk", whole),
+        "economy": mean("economy", by_step),
         "gestures": len(structure.gestures) or np.nan,
+        "top_speed": mean("top_speed", whole),
     }
-    if len(meter.hands) == len(SIDES):
-        left, right = (meter.hands[side].speed for side in SIDES)
-        parts = (samples(step.start_s, step.end_s) for step in steps)
-        values["coordination"] = _known_mean(coordination(left[p], right[p])[0] for p in parts)
     return values, raw_covariance(meter.hands, samples(task.start_s, task.end_s))
 
 
 def _task_span(meter: Meter, structure: Structure) -> Span:
     """From the first gesture or repetition to the last; failing those, while the tools move."""
     spans = structure.gestures or structure.repetitions
-    moving = np.flatnonzero(~meter.paused)
+    moving = np.flatnonzero(~np.logical_and.reduce(list(meter.idle.values())))
     if structure.source == "whole" and len(moving):
         return Span(moving[0] / RATE_HZ, (moving[-1] + 1) / RATE_HZ)
     return Span(spans[0].start_s, spans[-1].end_s)

@@ -17,7 +17,7 @@ from engine.tensor.matrices import geometric_mean
 
 _SIGNS = np.array([feature.sign for feature in MEASURED.values()])
 _MAIN = np.array([feature.main for feature in MEASURED.values()])
-_LEAST_SPREADS = np.array([feature.least_spread for feature in MEASURED.values()])
+_LEAST_SPREAD = 0.03  # so that a feature which hardly varies is not blown up
 
 # In standard deviations of the score, for one standard deviation of a feature.
 _EXPECTED = np.where(_MAIN, 0.3, 0.03)
@@ -48,7 +48,7 @@ class Rated:
 def fit_regression(rated: Rated) -> Regression:
     features = np.ma.masked_invalid(rated.features)
     centres = features.mean(axis=0).filled(np.nan)
-    spreads = np.maximum(features.std(axis=0).filled(0), _LEAST_SPREADS)
+    spreads = np.maximum(features.std(axis=0).filled(0), _LEAST_SPREAD)
     merits = _merits(rated.features, centres, spreads)
     means = np.ma.masked_invalid(rated.marks).mean(axis=0).filled(np.nan)
     deviations = rated.marks - means

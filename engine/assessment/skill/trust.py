@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from engine.assessment.skill.evidence import LevelFigures, ScoreFigures, Trust
 from engine.motion.trial import LEVELS, Trial
 
-# The two tests together must let meaningless labels through less than once in twenty.
-LEVEL_CHANCE, SCORE_CHANCE = 0.02, 0.025
+# Together, the two gates must let shuffled labels through at most once in twenty. Leaving a
+# trainee out biases estimates against their labels, so each passes fewer than its nominal share.
+LEVEL_CHANCE, SCORE_CHANCE = 0.02, 0.05
 # A lead must also be worth having, which in a large cohort is the harder condition.
-LEVEL_LEAD, LEAST_ACCURACY, SCORE_GAIN = 0.15, 2 / 3, 0.1
+LEVEL_LEAD, LEAST_ACCURACY, SCORE_GAIN = 0.15, 2 / 3, 0.15
 FEWEST_SCORED_TRAINEES = 4
 
 _MORE_LEVELS = "Add trainees, three or more of each level; new people help more than new attempts."

@@ -4,8 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.stats import rankdata
-from scipy.stats import t as student
+from scipy.stats import pearsonr, rankdata
 
 from engine.arrays import Floats, Ints
 from engine.assessment.skill.estimate import ScoreEstimate
@@ -134,7 +133,7 @@ def score_figures(held_out: Sequence[HeldOut]) -> ScoreFigures | None:
         duration_rho=trainees.rho(by_duration, rated),
         duration_error=trainees.mean(np.abs(by_duration - rated)),
         coverage=float(np.mean(covered)) if covered else None,
-        chance=_chance_of_gain(trainees.means(trivial - errors)),
+        chance=_chance_of_agreement(trainees.means(rated), trainees.means(predicted)),
     )
 
 
@@ -187,9 +186,8 @@ def _chance_of_levels(stated: Floats, predicted: Floats) -> float:
     return float(np.mean(hits >= hits[0] - 1e-9))
 
 
-def _chance_of_gain(gains: Floats) -> float:
-    """A one-sided t-test on each trainee's mean gain over the trivial answer."""
-    if len(gains) < 2:
+def _chance_of_agreement(rated: Floats, predicted: Floats) -> float:
+    """A one-sided test of the correlation between the trainees' mean ratings and estimates."""
+    if len(rated) < 3 or min(np.ptp(rated), np.ptp(predicted)) < 1e-6:
         return 1.0
-    doubt = max(gains.std(ddof=1) / np.sqrt(len(gains)), 1e-9)
-    return float(student.sf(gains.mean() / doubt, len(gains) - 1))
+    return float(pearsonr(rated, predicted, alternative="greater").pvalue)
