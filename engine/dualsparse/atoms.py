@@ -28,18 +28,18 @@ def centres(atoms: Floats) -> Floats:
     return atoms**2 @ np.arange(atoms.shape[1], dtype=float)
 
 
-def arrange(atoms: Floats) -> Floats:
-    """Normalise, turn each atom mostly upwards, and put the trend first and the rest by time.
+def arrange(atoms: Floats, curves: Floats) -> Floats:
+    """Normalise, point each atom the way of the mean curve, and put the trend first.
 
-    The trend is the widest atom: the one whose energy is spread over the most samples.
+    The trend is the atom that carries most of the mean curve. The rest follow by time.
     """
     if not len(atoms):
         return atoms
     atoms = normalise(atoms)
-    size = np.abs(atoms)
-    atoms[np.einsum("ij,ij->i", atoms, size) < 0] *= -1
+    carried = atoms @ curves.sum(axis=0)
+    atoms[carried < 0] *= -1
     place = centres(atoms)
-    place[size.sum(axis=1).argmax()] = -1
+    place[np.abs(carried).argmax()] = -1
     return atoms[place.argsort(kind="stable")]
 
 

@@ -50,4 +50,4 @@ def _alternate(
         if previous - loss <= TOLERANCE * loss:
             break
         atoms, previous = update(codes, atoms), loss
-    return arrange(atoms[codes.any(axis=0)])
+    return arrange(atoms[codes.any(axis=0)], curves)

@@ -11,6 +11,7 @@ from engine.arrays import Floats, Ints
 
 GAIN = 3.0
 BLEND = 0.015  # of the window: how gradually one part gives way to the next
+STILL_WEIGHT = 1.0  # how much mere time counts towards a part, beside the size of the curve
 BALANCE = 2.0  # the weight of equal parts, against cutting where the mean curve is near zero
 
 
@@ -18,7 +19,7 @@ def part_edges(curves: Floats, parts: int) -> Ints:
     """(parts + 1,): cut where the mean curve is near zero, into parts with like shares of it."""
     size = np.abs(curves.mean(axis=0))
     size /= size.max() or 1.0
-    weight = size + (size.mean() or 1.0)
+    weight = size + (STILL_WEIGHT * size.mean() or 1.0)
     passed = np.cumsum(weight) / weight.sum()
     goals = np.arange(1, parts)[:, None]
     miss = np.abs(passed * parts - goals)

@@ -6,9 +6,10 @@ from engine.arrays import Floats, Ints
 from engine.dualsparse.atoms import normalise
 from engine.dualsparse.lasso import code_with_choices
 
-MAX_SHIFT = 0.1  # of the window
-MAX_SPILL = 0.1  # the share of its energy that an atom may push out of the window
-MAX_ADDED_OVERLAP = 0.15  # how much µ⁺ between two local atoms may grow
+MAX_WIDTH = 0.5  # of the window; a wider atom is a backdrop, and stays
+MAX_SHIFT = 0.15  # of the window
+MAX_SPILL = 0.15  # the share of its energy that an atom may push out of the window
+MAX_ADDED_OVERLAP = 0.25  # how much µ⁺ between two floating atoms may grow
 
 
 def shifted(atom: Floats, shifts: Ints) -> Floats:
@@ -23,16 +24,17 @@ def shifted(atom: Floats, shifts: Ints) -> Floats:
 def shift_limits(atoms: Floats) -> Ints:
     """(k, 2): the earliest and the latest shift of each atom, in samples.
 
-    The trend, which is the first atom, stays. The others' limits widen in turn, a sample at a
-    time, for as long as the atom stays in the window and keeps clear of every other local atom
-    wherever that may be. So no combination of allowed shifts merges two atoms.
+    An atom floats if it is an island: a box with its ‖d‖₁ and ‖d‖₂ fills at most half the window.
+    The islands' limits widen in turn, a sample at a time, for as long as each stays in the window
+    and keeps clear of every other wherever that may be. So no allowed shifts merge two atoms.
     """
     count, length = atoms.shape
     limits = np.zeros((count, 2), dtype=np.int64)
     reach = int(MAX_SHIFT * length)
-    if count < 2 or not reach:
+    islands = np.flatnonzero(np.abs(atoms).sum(axis=1) ** 2 <= MAX_WIDTH * length)
+    if not len(islands):
         return limits
-    local = atoms[1:]
+    local = atoms[islands]
     shifts = np.arange(-reach, reach + 1)
     bank = np.abs(np.concatenate([shifted(atom, shifts) for atom in local]))
     overlaps = (bank @ bank.T).reshape(len(local), len(shifts), len(local), len(shifts))
@@ -49,7 +51,7 @@ def shift_limits(atoms: Floats) -> Ints:
                     and not merges[j, place][allowed].any()
                 ):
                     allowed[j, place] = True
-                    limits[j + 1, side] = direction * size
+                    limits[islands[j], side] = direction * size
     return limits
 
 

@@ -41,7 +41,8 @@ def learn_atoms(
     survivors, iterations, converged = _alternate(
         curves, atoms, float(alpha), float(beta), float(tol), objective, history
     )
-    return Fit(arrange(atoms[:survivors]), objective[:iterations], converged, history[:iterations])
+    atoms = arrange(atoms[:survivors], curves)
+    return Fit(atoms, objective[:iterations], converged, history[:iterations])
 
 
 def adapt_atoms(curves: Floats, atoms: Floats, product: float) -> Floats:

@@ -18,7 +18,7 @@ from engine.dualsparse.learning import learn_atoms
 PREFERRED_ATOMS = 3  # what a 3D code space can show
 PAPER_START = 10
 # Per curve, since the squared error grows with their number. For curves that span about 2.
-PRODUCTS = np.geomspace(0.002, 1.0, 16)
+PRODUCTS = np.geomspace(0.003, 1.0, 13)
 SEARCH_TOLERANCE = 1e-6
 OVERLAP_WEIGHT = 0.5
 COUNT_WEIGHT = 0.3  # the price of each atom more or fewer than preferred
@@ -30,7 +30,7 @@ class Candidate:
 
     product: float
     start: Floats
-    atoms: Floats  # each pointing the way that the curves go, so that usual codes are positive
+    atoms: Floats
     objective: float
     error: float
     overlap: float  # µ⁺
@@ -79,7 +79,7 @@ class Search:
 
     def descend(self, start: Floats, product: float) -> Candidate:
         fit = learn_atoms(self.training, start, 1.0, product, tol=SEARCH_TOLERANCE)
-        atoms = fit.atoms * np.where(fit.atoms @ self.curves.sum(axis=0) < 0, -1, 1)[:, None]
+        atoms = fit.atoms
         error = relative_error(self.curves, atoms)
         return Candidate(product, start, atoms, float(fit.objective[-1]), error, overlap(atoms))
 

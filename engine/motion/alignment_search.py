@@ -9,10 +9,12 @@ from engine.motion.trial import Repetition
 
 # The limits that keep the motion's warp from hiding a fault.
 SUBSTEPS = 4  # places that a knot may take in each interval
-SLOWEST, FASTEST = 2, 8  # substeps to an interval: half to twice the pace that gestures give
-BAND = 24  # substeps that a knot may move: 12% of the repetition
+# Substeps to an interval. A stretch may be drawn out fourfold, as where a step was skipped, but
+# squeezed only twofold: squeezing is what would hide a detour.
+SLOWEST, FASTEST = 1, 8
+BAND = 32  # substeps that a knot may move: 16% of the repetition
 OUTLIER = 0.5  # a channel that is further off than this share of its span pulls no harder
-STIFFNESS = 0.02  # the price of a change of pace, against the mean squared distance
+STIFFNESS = 0.005  # the price of a change of pace, against the mean squared distance
 
 # Where a last repetition without gestures may stop, in knots: at 60% of the reference, or later.
 OPEN_ENDS = range(KNOTS - 1, 29, -4)
