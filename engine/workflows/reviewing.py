@@ -1,6 +1,6 @@
 """All that is said about one trial, by the model and by people: for the page and the report."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from engine.assessment import coding
 from engine.assessment.coding_result import Coding, Decomposition, Timing
@@ -10,7 +10,7 @@ from engine.errors import Refusal
 from engine.motion.gestures import repetition_noun
 from engine.motion.metrics import METRICS, Meter, as_dict
 from engine.motion.structure import StructureModel, find_structure, learn_structure
-from engine.motion.trial import Span, Structure
+from engine.motion.trial import Repetition, Span, Structure
 from engine.workflows import models
 from engine.workflows.assessing import assess_trial
 from engine.workflows.catalogue import TrialInfo, list_trials, trial_info
@@ -115,6 +115,12 @@ def timing(review: Review, repetition: int) -> Timing:
     return coding.timing(reference, review.trial.analysed.key, coded, repetition)
 
 
+def check_example(review: Review, example: Repetition) -> None:
+    """Refuse an example from which no other repetition could be found, before it is saved."""
+    unmarked = replace(review.trial.analysed, gestures=(), repetitions=(), corrected=False)
+    learn_structure([replace(unmarked, example=example)])
+
+
 def _coded(review: Review) -> tuple[Reference, Coding]:
     if not (review.learned and review.assessment and review.assessment.coding):
         raise Refusal(str(review.unscored))
@@ -124,11 +130,15 @@ def _coded(review: Review) -> tuple[Reference, Coding]:
 def _structure_without_reference(workspace: Workspace, trial: TrialInfo) -> StructureModel:
     """Labels and a marked example take effect at once, with no reference needed."""
     alike = models.recorded_with(list_trials(workspace.unrestricted(), trial.task), trial.device)
-    return workspace.memory.recall(
-        ("structure", trial.task, trial.device),
-        models.model_inputs(alike, ()),
-        lambda: learn_structure([other.analysed for other in alike]),
-    )
+
+    def learn() -> StructureModel:
+        try:
+            return learn_structure([other.analysed for other in alike])
+        except Refusal:  # the page must still open, since that is where the marks are mended
+            return StructureModel()
+
+    stamps = models.model_inputs(alike, ())
+    return workspace.memory.recall(("structure", trial.task, trial.device), stamps, learn)
 
 
 def _foremost(points: tuple[Point, ...], most: int) -> tuple[Point, ...]:

@@ -14,7 +14,7 @@ from pages.figures import style
 from pages.figures.atoms import BAND, rounded
 from pages.figures.style import Figure, axis, faded, plain
 
-NAMED_SHARE = 0.12  # a narrower step has room for its label alone, or for nothing
+LETTERS_ACROSS = 90  # about how many fit along the time axis
 
 
 def decomposition(
@@ -101,19 +101,12 @@ def _on_trial_clock(
     steps = [g for g in gestures if start < (g.start_s + g.end_s) / 2 < end]
     bands = [(step, BAND, 0.0) for step in steps[::2]]
     bands += [(moment, style.ORANGE, 0.988) for moment in moments]
-    names = []
-    for step in steps:
-        share = (step.end_s - step.start_s) / (end - start)
-        lines = (
-            wrap(gesture_name(step.label), max(round(share * 90), 1), max_lines=2)
-            if share >= NAMED_SHARE
-            else []
-        )
-        if text := "<br>".join(map(plain, lines or [step.label] * (len(step.label) < share * 90))):
-            names.append(
-                {"x": (step.start_s + step.end_s) / 2, "y": 1, "yref": "paper", "yanchor": "bottom",
-                 "showarrow": False, "text": text, "font": {"size": 12}}
-            )  # fmt: skip
+    names = [
+        {"x": (step.start_s + step.end_s) / 2, "y": 1, "yref": "paper", "yanchor": "bottom",
+         "showarrow": False, "text": text, "font": {"size": 12}}
+        for step in steps
+        if (text := _fitting_name(step, (step.end_s - step.start_s) / (end - start)))
+    ]  # fmt: skip
     return {
         "meta": {"trial_clock": True},
         "xaxis": axis("Time in the trial (s)", anchor=anchor, showgrid=False, range=[start, end]),
@@ -125,3 +118,13 @@ def _on_trial_clock(
         "annotations": names,
         "margin": {"t": 44},
     }  # fmt: skip
+
+
+def _fitting_name(step: Gesture, share: float) -> str:
+    """The step's name on two lines if there is room, else its label, else nothing."""
+    room = max(round(share * LETTERS_ACROSS), 1)
+    for text in (gesture_name(step.label), step.label):
+        lines = wrap(text, room, break_long_words=False)
+        if len(lines) <= 2 and all(len(line) <= room for line in lines):
+            return "<br>".join(map(plain, lines))
+    return ""

@@ -9,10 +9,11 @@ from flask import abort, request
 
 from engine.errors import Refusal
 from engine.motion.trial import Gesture, Repetition, Span
-from engine.workflows import deleting, editing, feedback, feedback_notes, rating
+from engine.workflows import deleting, editing, feedback, feedback_notes, models, rating
+from engine.workflows.catalogue import trial_info
 from engine.workflows.feedback_drafts import Sheet, keep_draft, latest_drafts, new_sheet
 from engine.workflows.opening import Workspace
-from engine.workflows.reviewing import Review, review_of
+from engine.workflows.reviewing import Review, check_example, review_of
 from engine.workflows.rubrics import add_rubric
 from pages.review import boundaries, notes, panels, ratings, videos
 from pages.review.feedback import wording_form
@@ -201,7 +202,9 @@ def save_boundaries(click: Click) -> None:
     if not typed["example"]:
         editing.correct_structure(*trial, gestures or None, spans)
     elif spans:
-        editing.mark_example(*trial, Repetition(spans[0].start_s, spans[0].end_s, gestures))
+        example = Repetition(spans[0].start_s, spans[0].end_s, gestures)
+        check_example(click.review, example)
+        editing.mark_example(*trial, example)
     else:
         raise Refusal("Nothing is marked yet; drag over one repetition and make it the example.")
     _restructured(click)
@@ -217,5 +220,9 @@ def drop_boundaries(click: Click) -> None:
 def _restructured(click: Click) -> None:
     if click.sheet:
         keep_draft(click.workspace, click.sheet, {})
+    task = trial_info(click.workspace, click.trial_id).task
+    # An example changes how every trial is cut, and a learned task only sees that by learning.
+    if click.content["example"] and models.is_learned(click.workspace, task):
+        context.start_job("learn", task=task, **models.same_choice(click.workspace, task))
     context.after_edit()
     context.redraw_page()

@@ -112,7 +112,7 @@ def _atoms_table(parts: Decomposition, shifted: bool) -> list[Any]:
         cell = against_range(size, low if shifted else None, high, unit)
         rows.append(
             [
-                [label, html.Small(", ".join(told), className="quiet")],
+                [label, *(html.Small(fact, className="quiet") for fact in told)],
                 cell if parts.judged[j] else "Its step was not made",
             ]
         )

@@ -3,6 +3,7 @@
 import base64
 import secrets
 from dataclasses import asdict
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -42,6 +43,8 @@ SOURCES = {
     "matched": "Found from the marked example",
     "whole": "No steps known yet",
 }
+# No orange, which on the timeline means a moment.
+STEP_COLOURS = [c for c in style.SERIES if c not in (style.ORANGE, style.VERMILION, style.SKY)]
 CANVAS_LABEL = "3D replay of {}. Drag, or press W, A, S or D, to turn it."
 
 
@@ -63,10 +66,7 @@ def trial_data(workspace: Workspace, review: Review, at_s: float) -> dict[str, A
         "source": source_of(review),
         "noun": review.noun.capitalize(),
         "names": {label: gesture_name(label) for label in labels},
-        "colours": {
-            label: style.series_colour(place)
-            for place, label in enumerate(usual and dict.fromkeys(usual) or sorted(labels))
-        },
+        "colours": dict(zip(dict.fromkeys(usual or sorted(labels)), cycle(STEP_COLOURS))),
     }
 
 

@@ -102,9 +102,9 @@ def against_range(
     side = "below" if value < low else "above" if value > high else "within"
     # The band fills the middle half of the scale; a figure far outside it stops at the end.
     place = min(max(0.25 + 0.5 * (value - low) / (high - low or 1e-9), 0.03), 0.97)
-    usual = f"{number(low, decimals)} to {number(high, decimals)}"
     return html.Div(
-        [figure, html.Span(usual if side == "within" else f"{side} {usual}")],
+        [figure, html.Span(f"{number(low, decimals)} to {number(high, decimals)}")],
+        title=f"{side.capitalize()} the reference's range",
         className=f"ranged ranged-{side}",
         style={"--at": f"{100 * place:.0f}%"},
     )

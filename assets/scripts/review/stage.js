@@ -2,7 +2,7 @@
 (() => {
   const { clamp } = surgeme.review;
   const TRAIL_S = 2.5;
-  const HOME = { turn: 0, tilt: 0.5, zoom: 1 };
+  const HOME = { turn: 0, tilt: 0.65, zoom: 1 };
   const GRID = "rgba(128, 140, 155, 0.22)";
   const SHADOW = "rgba(128, 140, 155, 0.3)";
 
@@ -77,7 +77,7 @@
       pen.clearRect(-width / 2, -height / 2, width, height);
       pen.lineCap = pen.lineJoin = "round";
       pen.font = "600 12px system-ui, sans-serif";
-      this.scale = (camera.zoom * Math.min(width / 2.5, height / 1.9)) / view.radius;
+      this.scale = (camera.zoom * Math.min(width / 2.7, height / 1.7)) / view.radius;
       this.floor = -0.6 * view.radius;
       this.turning = [camera.turn, camera.tilt].flatMap((angle) => [Math.cos(angle), Math.sin(angle)]);
       this.ink = getComputedStyle(canvas).color;
