@@ -75,8 +75,10 @@ def solve_codes(
     Sample n's objective gains linear[n] · u + ½ uᵀ curvature u.
     """
     count, (m, d, _) = len(samples), atoms.shape
-    slopes = np.zeros((count, m)) if linear is None else linear
-    bend = np.zeros((m, m)) if curvature is None else curvature
+    # Any other memory layout would compile the solver again.
+    samples, atoms = np.ascontiguousarray(samples), np.ascontiguousarray(atoms)
+    slopes = np.zeros((count, m)) if linear is None else np.ascontiguousarray(linear)
+    bend = np.zeros((m, m)) if curvature is None else np.ascontiguousarray(curvature)
     # About 10 ms of work a batch. It does not depend on the threads, so neither do the codes.
     size = 1 + 3_000_000 // (15_000 + m * d**3)
 
@@ -100,7 +102,7 @@ def solve_codes(
         warnings.warn(
             f"Tensor sparse coding did not converge for {unproved.sum()} of {count} matrices: "
             f"their codes are feasible but may be up to {solution.gaps.max():.1e} above the best "
-            "objective. Raise max_iter or tol, or add a ridge to matrices that are nearly singular.",
+            "objective. Raise max_iter or tol, or add a ridge to nearly singular matrices.",
             ConvergenceWarning,
             stacklevel=3,
         )

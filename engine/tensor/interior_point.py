@@ -18,7 +18,13 @@ from numba.extending import intrinsic
 from engine.arrays import Bools, Floats, compiled
 
 # Sums may be reordered, which lets them be vectorised; NaN and infinity keep their meaning.
-kernel = compiled(fastmath={"reassoc", "contract"}, error_model="numpy", forceinline=True)
+# Kernels are called only by other kernels, and leaving out their wrappers halves the compile time.
+kernel = compiled(
+    fastmath={"reassoc", "contract"},
+    error_model="numpy",
+    no_cpython_wrapper=True,
+    no_cfunc_wrapper=True,
+)
 
 
 @intrinsic
@@ -134,7 +140,7 @@ def _reach(
         if -step[n] > rate * vector[n]:
             rate = -step[n] / vector[n]
     limit = 1 / rate
-    for b in (1, 0):
+    for b in range(1, -1, -1):
         low, high, length = 0.0, limit, limit
         for _ in range(60):
             for i in range(len(scratch)):
@@ -236,16 +242,18 @@ def _hessian(
 
 
 @kernel
-def _drop_fading(x: Floats, s: Floats, dx: Floats, ds: Floats, sparse: Floats) -> bool:
+def _drop_fading(x: Floats, s: Floats, dx: Floats, ds: Floats, late: bool, sparse: Floats) -> bool:
     """Copy x, with zero for each code that is bound for it. False while some are hard to tell.
 
     Of a code and its dual, one goes to zero: the smaller, or the one that last shrank faster.
+    If they are still close when it is `late`, both do, as when the atoms rebuild a sample exactly.
     """
     clear = True
     for n in range(len(x)):
-        fading = x[n] < s[n] or dx[n] / x[n] < min(ds[n] / s[n], -1.0)
+        close = x[n] < 1e3 * s[n]
+        fading = x[n] < s[n] or dx[n] / x[n] < min(ds[n] / s[n], -1.0) or (close and late)
         sparse[n] = 0.0 if fading else x[n]
-        clear &= fading or x[n] > 1e3 * s[n]
+        clear &= fading or not close
     return clear
 
 
@@ -305,9 +313,9 @@ def _solve(
                 gap += primal[1, i, j] * dual[1, i, j]
 
         stuck |= iteration == max_iter
-        if gap < 3 * tol or stuck:
+        if gap < min(3 * tol, 1e-3) or stuck:
             # Dropping an atom keeps the constraint, and the bound tells whether it was right.
-            clear = _drop_fading(x, s, dx, ds, sparse)
+            clear = _drop_fading(x, s, dx, ds, gap < 1e-5 * tol, sparse)
             candidate = sparse if gap < 1e-3 else x
             spare = scratch, row, vectors[7:]
             value, proved = _certify(packed, cost, curvature, x, candidate, dual, spare)
@@ -316,7 +324,7 @@ def _solve(
                 best = value
                 for n in range(m):
                     answer[n] = candidate[n]
-            if stuck or (best - bound <= tol and (gap < 1e-5 * tol or (clear and gap < 1e-3))):
+            if stuck or (best - bound <= tol and clear):
                 break
 
         _hessian(atoms, packed, inverse, dual, hessian, hessian_scratch)
@@ -382,7 +390,7 @@ def _solve(
     return best, best - bound
 
 
-@kernel
+@compiled(error_model="numpy")
 def solve_batch(
     whiteners: Floats,
     atoms: Floats,

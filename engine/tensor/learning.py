@@ -102,6 +102,11 @@ def descend(problem: Problem, atoms: Floats) -> Iterator[tuple[Floats, float]]:
         objective, step = reached, min(1.25 * step, LONGEST_STEP)
 
 
+def has_settled(objectives: list[float], tol: float) -> bool:
+    """Whether the last three steps gained, on average, less than `tol` of the first objective."""
+    return len(objectives) > 3 and objectives[-4] - objectives[-1] <= 3 * tol * objectives[0]
+
+
 def _direction(roots: Floats, gradient: Floats, shares: Floats) -> Floats:
     """Steepest descent as each atom sees it, in the frame where that atom is I."""
     size = roots.shape[1]
