@@ -151,11 +151,8 @@ class _Mender:
             return values.copy()
         per_sample = 1 / (self.step * RATE_HZ)
         if per_sample < 0.9 and len(times) > 2:
-            # Straight lines between slow samples would add corners, which count as jerk.
-            from scipy.interpolate import Akima1DInterpolator
-
-            curve = Akima1DInterpolator(times, values, method="makima")
-            return curve(self.grid.clip(times[0], times[-1]))
+            return _curve(times, values, self.grid.clip(times[0], times[-1]))
+        times, values = self._bridged(times, values)
         # Averaging over each new sample's span keeps a fast device's noise from folding down.
         count = min(max(1, round(per_sample)), 16)
         offsets = ((np.arange(count) + 0.5) / count - 0.5) / RATE_HZ
@@ -165,6 +162,21 @@ class _Mender:
         room = np.minimum(self.grid - ends[after - 1], ends[after] - self.grid)
         at = self.grid[:, None] + offsets * (2 * RATE_HZ * room).clip(0, 1)[:, None]
         return np.column_stack([np.interp(at, times, column).mean(axis=1) for column in values.T])
+
+    def _bridged(self, times: Floats, values: Floats) -> tuple[Floats, Floats]:
+        """The samples, with more at the device's own pace across each short gap."""
+        steps = np.diff(times)
+        gaps = np.flatnonzero((steps > 1.9 * self.step) & (steps <= self.longest_step))
+        gaps = gaps[steps[gaps] > 1 / RATE_HZ]
+        if not len(gaps) or len(times) < 3:
+            return times, values
+        around = np.unique((gaps[:, None] + np.arange(-2, 4)).clip(0, len(times) - 1))
+        counts = (steps[gaps] / max(self.step, 0.25 / RATE_HZ)).round().astype(int) - 1
+        before = np.repeat(gaps, counts)
+        nth = np.arange(len(before)) - np.repeat(np.cumsum(counts) - counts, counts) + 1
+        at = times[before] + steps[before] * nth / np.repeat(counts + 1, counts)
+        added = _curve(times[around], values[around], at)
+        return np.insert(times, before + 1, at), np.insert(values, before + 1, added, axis=0)
 
     def _note_bridges(self, rows: Ints) -> None:
         steps = np.diff(self.times[rows], prepend=-self.step, append=self.times[-1] + self.step)
@@ -181,6 +193,13 @@ class _Mender:
                 f"not tracked for {lost.sum() / RATE_HZ:.1f} s in {counted(len(gaps), 'long gap')} "
                 f"({listed}{', …' if len(gaps) > LISTED_GAPS else ''}), which no figure counts"
             )
+
+
+def _curve(times: Floats, values: Floats, at: Floats) -> Floats:
+    """Straight lines between distant samples would add corners, which count as jerk."""
+    from scipy.interpolate import Akima1DInterpolator
+
+    return np.ascontiguousarray(Akima1DInterpolator(times, values, method="makima")(at))
 
 
 def without_flips(quaternions: Floats) -> tuple[Floats, int]:

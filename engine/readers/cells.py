@@ -64,8 +64,9 @@ def is_number(cell: str) -> bool:
 
 
 def is_units(row: list[str]) -> bool:
-    filled = [cell for cell in row if not is_missing(cell)]
-    units = sum(key(cell) in UNIT_WORDS for cell in filled)
+    """Whether a row gives the columns' units, with a dash for those that have none."""
+    filled = [cell for cell in row if cell]
+    units = sum(key(cell) in UNIT_WORDS or cell in ("-", "%", "°") for cell in filled)
     return 2 * units > len(filled) and not any(map(is_number, filled))
 
 

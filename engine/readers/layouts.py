@@ -1,6 +1,6 @@
 """The table layouts that are recognised, and a proposal for any other."""
 
-import re
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -71,8 +71,12 @@ def _jigsaws(table: Table, source: Source) -> Source | None:
         for side, first in JIGSAWS_TOOLS.items()
     ]
     # A rotation matrix's entries have squares that sum to 3.
-    squares = [table.sample_numbers(name)[:10] ** 2 for name in tools[0].orientation]
-    if not all(map(len, squares)) or abs(sum(map(np.mean, squares)) - 3) > 0.7:
+    first = table.names.index(tools[0].orientation[0])
+    entries = (
+        [cells.number(cell, table.sheet.decimal_comma) or 0.0 for cell in row[first : first + 9]]
+        for _, row in table.samples
+    )
+    if not any(abs(math.hypot(*row) - math.sqrt(3)) < 0.02 for row in entries):
         return None
     settled = Answers("left", "right", "m", NONE, rate=JIGSAWS_RATE_HZ, device="JIGSAWS")
     return replace(source, layout="JIGSAWS", tools=tools, settled=settled)
@@ -140,7 +144,7 @@ def _rostopic(source: Source) -> Source:
     tools = [replace(tool, frame=frame) for tool in source.tools]
     settled = Answers(units="m", time=_time_column(source), device="ROS")
     # Excel and scripts sometimes turn the nanoseconds into seconds.
-    in_figures = all(re.fullmatch(r"\d+", cell) for cell in source.sample(settled.time or ""))
+    in_figures = settled.time and all(map(str.isdecimal, source.sample(settled.time)))
     settled = replace(settled, time_unit="ns" if in_figures else None)
     return replace(source, layout="rostopic", tools=tools, settled=settled)
 

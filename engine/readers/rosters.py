@@ -101,9 +101,9 @@ def find_roster(sheet: Sheet) -> RosterSheet | None:
     meta = [
         line
         for line, row in sheet.head
-        if len(filled := list(filter(None, row))) == len(_JIGSAWS_HEADER)
-        and cells.key(filled[1]) in _LEVELS
-        and all(map(cells.is_number, filled[2:]))
+        if 3 < len(filled := list(filter(None, row))) <= len(_JIGSAWS_HEADER)
+        and filled[1].upper() in ("N", "I", "E")
+        and cells.is_number(filled[-1])
     ]
     # A header names a trial or a person, and at least one thing about them.
     counts = [len(_places(row)) + any(map(_is_score, row)) for _, row in sheet.head]
@@ -114,7 +114,7 @@ def find_roster(sheet: Sheet) -> RosterSheet | None:
     ]
     if keyed:
         return RosterSheet(sheet, sheet.head[max(keyed, key=lambda i: counts[i])])
-    if 2 * len(meta) > len(sheet.head):
+    if meta and 2 * len(meta) > sum(line >= meta[0] for line, _ in sheet.head):
         return RosterSheet(sheet, (meta[0] - 1, _JIGSAWS_HEADER))
     return None
 
@@ -217,7 +217,9 @@ class _RowReader:
 
     @staticmethod
     def _at(row: list[str], place: int) -> str:
-        return "" if place >= len(row) or cells.is_missing(row[place]) else row[place]
+        if place >= len(row) or cells.is_missing(row[place]):
+            return ""
+        return re.sub(r"^'(?=[-=+@])", "", row[place])  # an apostrophe keeps Excel from running it
 
     def _cell(self, row: list[str], role: str) -> str:
         place = self.places.get(role, len(row))

@@ -12,7 +12,7 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
-from charset_normalizer import from_bytes
+import chardet
 from clevercsv import Detector
 
 from engine.errors import Refusal
@@ -28,11 +28,9 @@ WIDE_HEAD_ROWS = 12
 WIDE_COLUMNS = 60  # no roster or label file has more
 SNIFFED_LINES = 8
 SNIFFED_CHARACTERS = 2000
-ENCODING_SAMPLE_BYTES = 1 << 18
-ENCODINGS = [
-    *("ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"),
-    *("cp1252", "cp1251", "gb18030", "cp932", "cp949"),
-]
+ENCODING_SAMPLE_BYTES = 1 << 20
+# A few names are too little to tell legacy code pages apart, so only the commonest is offered.
+ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 # Blank rows, and what stands around a table without being part of it.
 NO_DATA = re.compile(
     r"""[\s,;|"\x1a]*+$|```|"?sep=|"?(grand )?(totals?|sum|mean|average):?"?\s*[,;\t]""",
@@ -47,11 +45,12 @@ class Sheet:
     open: Callable[[], IO[str]]
     delimiter: str | None  # None: runs of spaces
     notes: tuple[str, ...] = ()
+    is_unicode: bool = True
 
     def slices(self, characters: int = SLICE_CHARACTERS) -> Iterator[tuple[int, list[str]]]:
-        """The lines, some at a time, after the number of the first."""
+        """The lines, some at a time, after the first's number. A whole file ends in an empty one."""
         with self.open() as text:
-            start = 1
+            start, rest = 1, ""
             while block := text.read(characters):
                 rest = text.readline(limits.LINE_CHARACTERS)
                 if len(rest) == limits.LINE_CHARACTERS:
@@ -63,6 +62,8 @@ class Sheet:
                 lines[-1] += rest.removesuffix("\n")
                 yield start, lines
                 start += len(lines)
+            if rest.endswith("\n"):
+                yield start, [""]
 
     def lines(self) -> Iterator[tuple[int, str]]:
         for start, lines in self.slices(HEAD_CHARACTERS):
@@ -121,10 +122,11 @@ def open_sheet(path: Path, suffix: str) -> Sheet:
     if suffix in WORKBOOKS:
         return _open_workbook(path)
     with path.open("rb") as file:
-        match = from_bytes(file.read(ENCODING_SAMPLE_BYTES), cp_isolation=ENCODINGS).best()
-    if match is None:
+        start = file.read(ENCODING_SAMPLE_BYTES)
+    found = chardet.detect(start, max_bytes=ENCODING_SAMPLE_BYTES, include_encodings=ENCODINGS)
+    if found["encoding"] is None:
         raise Refusal("It is not text that can be read; save it as CSV in UTF-8, or as Excel.")
-    encoding = "utf_8_sig" if match.encoding in ("ascii", "utf_8") else match.encoding
+    encoding = found["encoding"].lower().replace("ascii", "utf-8")
     opener: Callable[[], IO[str]] = partial(path.open, encoding=encoding, errors="replace")
     filled = (line for _, line in Sheet(opener, None).lines() if not NO_DATA.match(line))
     head = list(islice(filled, HEAD_ROWS))
@@ -132,11 +134,13 @@ def open_sheet(path: Path, suffix: str) -> Sheet:
         raise Refusal("It is empty; export it again.")
     # The last lines of the head lie below any title.
     count = max(2, min(SNIFFED_LINES, SNIFFED_CHARACTERS // len(head[-1])))
-    sample = "\n".join(re.sub(" +", " ", line.strip(" ")) for line in head[-count:])
+    sample = "\n".join(re.sub("[ \0]+", " ", line).strip(" ") for line in head[-count:])
     dialect = Detector().detect(sample, delimiters=[",", ";", "\t", "|", " "])
     if dialect is None:
         raise Refusal("Its columns cannot be told apart; save it as CSV or as Excel.")
-    return Sheet(opener, dialect.delimiter.strip(" ") or None)
+    return Sheet(
+        opener, dialect.delimiter.strip(" ") or None, is_unicode=encoding.startswith("utf")
+    )
 
 
 def _open_workbook(path: Path) -> Sheet:
@@ -148,7 +152,10 @@ def _open_workbook(path: Path) -> Sheet:
                 size = sum(entry.file_size for entry in archive.infolist())
             limits.check_size(size, limits.WORKBOOK_BYTES, "Unpacked, the workbook")
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
-            sheets = [workbook.get_sheet_by_name(name) for name in workbook.sheet_names]
+            sheets = [
+                workbook.get_sheet_by_name(name, load_merged_cells=False)
+                for name in workbook.sheet_names
+            ]
     except (CalamineError, *ZIP_ERRORS, OSError, ValueError) as error:
         raise Refusal(
             "The workbook is damaged or locked with a password; save it again without one."

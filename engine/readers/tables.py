@@ -27,12 +27,10 @@ class Table:
         head = [row for row in sheet.head if not _is_comment(row[1], sheet.head[-1][1])]
         header, self.samples = _split_head(sheet.head, head)
         self.has_header = bool(header)
-        self.width = max(
-            _filled_width(header),
-            Counter(_filled_width(row) for _, row in self.samples).most_common(1)[0][0],
-        )
+        filled = Counter(_filled_width(row) for _, row in self.samples).most_common(1)[0][0]
         # Some exports name more columns than they fill.
-        self.width = min(self.width, max(len(row) for _, row in self.samples))
+        named = min(_filled_width(header), max(len(row) for _, row in self.samples))
+        self.width = max(filled, named)
         self.names = _unique([*header, *[""] * self.width][: self.width])
 
     def sample(self, name: str) -> list[str]:
@@ -69,8 +67,9 @@ class Table:
 
     def _slices(self) -> Iterator[tuple[list[int], list[str]]]:
         """The lines of samples, and their numbers."""
-        first = self.samples[0][0]
+        first, last = self.samples[0][0], (0, "")
         for start, lines in self.sheet.slices():
+            last = start + len(lines) - 1, lines[-1]
             kept = [
                 number
                 for number, line in enumerate(lines, start)
@@ -78,6 +77,14 @@ class Table:
             ]
             if kept:
                 yield kept, [lines[number - start] for number in kept]
+        if not _NO_SAMPLE.match(last[1]):
+            self._check_last(*last)
+
+    def _check_last(self, number: int, line: str) -> None:
+        """A file that stops within its last number has fewer decimals there than anywhere else."""
+        above = {_decimals(row[-1]) for other, row in self.samples if other != number}
+        if len(above) == 1 and _decimals(self.sheet.split(line)[-1]) < above.pop() > 2:
+            raise Refusal(f"Line {number} is cut short; mend that line or export it again.")
 
     def _check_widths(self, line_numbers: list[int], lines: list[str]) -> None:
         delimiter = self.sheet.delimiter
@@ -123,6 +130,11 @@ class Table:
         return value
 
 
+def _decimals(cell: str) -> int:
+    found = re.search(r"[.,](\d*)", cell)
+    return len(found[1]) if found else 0
+
+
 def _is_comment(row: list[str], last: list[str]) -> bool:
     return row[0].startswith("#") and len(row) != len(last)
 
@@ -163,7 +175,9 @@ def _split_head(whole: list[Row], head: list[Row]) -> tuple[list[str], list[Row]
             f"{name} ({unit.strip('[]()')})" if cells.key(unit) in cells.UNIT_WORDS else name
             for name, unit in zip(header, [*units, *[""] * len(header)], strict=False)
         ]
-    return header, [row for row in head if row[0] > line]
+    if not (samples := [row for row in head if row[0] > line]):
+        raise Refusal("It has no rows below its header; export it again.")
+    return header, samples
 
 
 def _naming(row: list[str]) -> int:

@@ -1,0 +1,264 @@
+import csv
+import io
+import zipfile
+
+import numpy as np
+import pytest
+from scipy.spatial.transform import Rotation
+
+from engine.errors import Refusal
+from engine.readers.columns import named_tools
+from engine.readers.formats import open_file
+from engine.readers.mapping import Answers, Unanswered
+from engine.readers.rotations import quaternions
+from engine.readers.templates import as_workbook
+from engine.workflows.inspecting import inspect_file
+from tests.readers import files
+from tests.readers.files import assert_is_motion, motion, read, table, write
+
+T = np.arange(60) / 30
+POSITION, ROTATION, _ = motion("left", T)
+XYZ = dict(zip("xyz", POSITION.T, strict=True))
+ARMS = {"left": "PSM2", "right": "PSM1"}
+JIGSAWS_COLUMNS = list(enumerate(files.jigsaws_rows().T))
+
+
+def asked(path, **answers):
+    with pytest.raises(Unanswered) as caught:
+        read(path, **answers)
+    return {question.field for question in caught.value.questions}
+
+
+@pytest.mark.parametrize(
+    ("layout", "content", "needed"),
+    [
+        ("Table", files.plain(), {}),
+        ("JIGSAWS", files.jigsaws(), {}),
+        ("JIGSAWS", table(JIGSAWS_COLUMNS, header=False), {}),
+        ("JIGSAWS", table([("", range(60)), *((str(n), v) for n, v in JIGSAWS_COLUMNS)]), {}),
+        ("JIGSAWS", table([(f"V{n}", v) for n, v in JIGSAWS_COLUMNS], ";").replace(".", ","), {}),
+        ("ROSMA", files.rosma(), {}),
+        ("ROSMA", files.rosma(arms=("left", "right")), {}),
+        ("COMPASS", files.compass(), {"rate": 30}),
+        ("dVRK recorder", files.recorder(), ARMS),
+        ("NDI Track", files.ndi(), {"rate": 40, "left": "Port 1", "right": "port2"}),
+    ],
+    ids=lambda value: str(value)[:12],
+)
+def test_each_layout_gives_the_same_motion(tmp_path, layout, content, needed):
+    path = write(tmp_path, "trial.txt", content)
+    assert open_file(path, path.name).layout == layout
+    assert_is_motion(read(path, **needed).cleaned())
+    if needed:
+        assert asked(path) == {"rate" if name == "rate" else "hands" for name in needed}
+
+
+def test_rostopic_and_plus(tmp_path):
+    topic = read(write(tmp_path, "a.csv", files.rostopic()), left="tool").cleaned()
+    assert_is_motion(topic, ["left"])
+    assert topic.device == "ROS, frame camera"
+    plus = read(write(tmp_path, "a.igs.mha", files.plus()), right="Needle").cleaned()
+    assert_is_motion(plus, ["right"])
+    assert "Right hand: 1 sample lost." in plus.repairs
+
+
+@pytest.mark.parametrize(("version", "storage"), [(1, "SQLITE3"), (2, "SQLITE3"), (2, "MCAP")])
+def test_bags(tmp_path, version, storage):
+    path = files.write_bag(tmp_path / ("a.bag" if version == 1 else "a"), version, storage)
+    assert asked(path) == {"hands"}
+    recording = read(path, **ARMS).cleaned()
+    assert_is_motion(recording)
+    assert recording.hands["right"].gripper is not None
+    assert "There is no gripper for the left hand, so grasps are left out." in recording.repairs
+
+
+def test_a_frame_counter_shows_missing_rows(tmp_path):
+    lines = files.ndi(lost=[60]).splitlines(keepends=True)
+    path = write(tmp_path, "a.tsv", "".join(lines[:20] + lines[22:]))
+    assert_is_motion(read(path, rate=40, left="Port 1", right="Port 2").cleaned())
+
+
+def test_nothing_that_changes_the_result_is_guessed(tmp_path):
+    parts = ROTATION.as_quat(scalar_first=True).T
+    path = write(tmp_path, "a.csv", table(XYZ | {f"q{i}": q for i, q in enumerate(parts)}))
+    assert asked(path) == {"hands", "units", "rate", "orientation"}
+    with pytest.raises(Refusal, match=r"--left tool.*--units.*--rate HZ.*--orientation xyzw\|wxyz"):
+        read(path)
+    assert_is_motion(
+        read(path, left="tool", units="mm", rate=30, orientation="wxyz").cleaned(), ["left"]
+    )
+
+
+@pytest.mark.parametrize(
+    ("names", "values", "answers"),
+    [
+        ([f"R{r}{c}" for r in "123" for c in "123"], ROTATION.as_matrix(), {}),
+        (
+            [f"r{n}" for n in range(1, 10)],
+            ROTATION.inv().as_matrix(),
+            {"orientation": "matrix-by-columns"},
+        ),
+        (["Yaw (deg)", "Pitch (deg)", "Roll (deg)"], ROTATION.as_euler("ZYX", True), {}),
+        (["roll", "pitch", "yaw"], ROTATION.as_euler("xyz"), {"angles": "radians"}),
+        (["rx", "ry", "rz"], ROTATION.as_euler("XYZ", True), {"orientation": "euler-XYZ"}),
+        (["QuatW", "QuatX", "QuatY", "QuatZ"], ROTATION.as_quat(scalar_first=True), {}),
+    ],
+)
+def test_orientations(tmp_path, names, values, answers):
+    columns = XYZ | dict(zip(names, values.reshape(60, -1).T, strict=True))
+    path, known = write(tmp_path, "a_left.csv", table(columns)), {"units": "mm", "rate": 30}
+    assert_is_motion(read(path, **known, **answers).cleaned(), ["left"])
+    if answers:
+        assert asked(path, **known) == set(answers)
+
+
+def test_matrices_agree_with_scipy():
+    turns = Rotation.concatenate(
+        [Rotation.random(200, rng=0), Rotation.from_rotvec(np.pi * np.eye(3))]
+    )
+    found = quaternions(turns.as_matrix().reshape(-1, 9), "matrix", False)
+    assert (Rotation.from_quat(found).inv() * turns).magnitude().max() < 1e-12
+    assert np.isnan(quaternions(np.zeros((1, 9)), "matrix", False)).all()
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "answers"),
+    [
+        ("Time (ms)", 1000 * T, {}),
+        ("t", T, {}),
+        ("timestamp", 1000 * (files.EPOCH_S + T), {}),
+        ("time", 1000 * T, {"time_unit": "ms"}),
+        ("time", range(60), {"rate": 30}),
+        ("Time", [f"03/04/2024 02:15:{s:09.6f} PM" for s in T], {}),
+    ],
+)
+def test_clocks(tmp_path, name, values, answers):
+    path = write(tmp_path, "left.csv", table({name: values} | XYZ))
+    assert read(path, units="mm", **answers).span()[1] - read(path, units="mm", **answers).span()[
+        0
+    ] == pytest.approx(T[-1], abs=1e-4)
+    if answers:
+        assert asked(path, units="mm") == set(answers)
+
+
+def test_a_table_without_a_header_takes_columns_by_number(tmp_path):
+    columns = list(enumerate([T, *ROTATION.as_quat().T, *POSITION.T]))
+    path = write(tmp_path, "a.txt", table(columns, " ", header=False))
+    assert "hands" in asked(path)
+    assert_is_motion(
+        read(path, left="6,7,8/2,3,4,5", units="mm", orientation="xyzw").cleaned(), ["left"]
+    )
+
+
+@pytest.mark.parametrize(
+    ("pattern", "tools"),
+    [
+        ("L{0} R{0}", ["l", "r"]),
+        ("{0}1 {0}2", ["1", "2"]),
+        ("LeftPos{0} LeftVel{0} RightPos{0}", ["left", "right"]),
+        ("toolA_{0} toolB_{0}", ["tool a", "tool b"]),
+        ("{0} v{0} a{0} F{0}", ["tool"]),
+        ("tip_{0}(mm) tip_velocity_{0}(mm/s)", ["tip"]),
+    ],
+)
+def test_tools_are_found_by_name(pattern, tools):
+    names = [name for axis in "XYZ" for name in pattern.format(axis).split()]
+    assert [tool.name for tool in named_tools(names)] == tools
+
+
+def test_a_wrong_unit_is_refused_or_set_aside(tmp_path):
+    with pytest.raises(Refusal, match=r"metres.*--units"):
+        read(write(tmp_path, "left.csv", table(XYZ)), units="m", rate=30)
+    assert_is_motion(read(write(tmp_path, "a.txt", files.jigsaws()), units="mm", rate=50).cleaned())
+
+
+def test_a_status_column_marks_dropouts(tmp_path):
+    status = ["OK"] * 20 + ["Missing"] * 15 + ["OK"] * 25
+    path = write(tmp_path, "left.csv", table(XYZ | {"Status": status}))
+    position = read(path, units="mm", rate=30).cleaned().hands["left"].position
+    assert np.flatnonzero(np.isnan(position[:, 0])).tolist() == [*range(20, 35)]
+
+
+def test_a_tracker_that_sees_nothing_at_first(tmp_path):
+    lines = files.plain(300).splitlines()
+    lines[1:151] = [line.split(",")[0] + "," * 16 for line in lines[1:151]]
+    position = read(write(tmp_path, "a.csv", "\n".join(lines))).cleaned().hands["left"].position
+    assert np.isnan(position[:, 0]).tolist() == [True] * 150 + [False] * 150
+
+
+CLEAN = files.plain()
+HEADER, BODY = CLEAN.split("\n", 1)
+AS_SAVED = {
+    "semicolons and decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "quoted decimal commas": "\n".join(
+        ",".join(f'"{cell}"' for cell in line.split(",")) for line in CLEAN.split()
+    ).replace(".", ","),
+    "tabs in UTF-16": CLEAN.replace(",", "\t").encode("utf-16"),
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "Windows title": f"Übung für Zoë\r\nExported,2024-03-04\r\n\r\n{CLEAN}".encode("cp1252"),
+    "old Mac": CLEAN.replace("\n", "\r"),
+    "blank rows, trailing separators": CLEAN.replace("\n", ",\n,,,\n\n"),
+    "capitals and spaces": HEADER.upper().replace("_", " ").replace(",", " , ") + "\n" + BODY,
+    "units row": HEADER.replace("_mm", "") + "\ns" + ",mm,mm,mm,-,-,-,-,-" * 2 + "\n" + BODY,
+    "merged hands": f",Left{',' * 8}Right{',' * 7}\n{HEADER.replace('left_', '').replace('right_', '')}\n{BODY}",
+    "totals": CLEAN + "Total" + ",1" * 16,
+    "workbook.xlsx": as_workbook([["Title"], [], *csv.reader(io.StringIO(CLEAN))]),
+}
+
+
+@pytest.mark.parametrize("variant", AS_SAVED)
+def test_files_as_people_save_them(tmp_path, variant):
+    name = variant if variant.endswith("xlsx") else "a.CSV"
+    found = read(write(tmp_path, name, AS_SAVED[variant])).cleaned()
+    clean = read(write(tmp_path, "clean.csv", CLEAN)).cleaned()
+    assert (found.device, found.repairs) == (clean.device, ())
+    for side, hand in clean.hands.items():
+        for signal, values in vars(hand).items():
+            np.testing.assert_array_equal(getattr(found.hands[side], signal), values)
+
+
+def test_a_bad_line_is_named(tmp_path):
+    lines = CLEAN.splitlines()
+    lines[40] = lines[40].replace(",", ",about ", 1)
+    with pytest.raises(Refusal, match=r"Line 41 has “about .* under “left_x_mm”"):
+        read(write(tmp_path, "a.csv", "\n".join(lines)))
+    with pytest.raises(Refusal, match="Line 60 has 70 values where 76"):
+        read(write(tmp_path, "a.txt", files.jigsaws()[: -6 * 16 - 1]))
+
+
+def test_jigsaws_paths_are_those_of_the_right_hands(real_data, suturing, knot_tying):
+    with (real_data / "expected" / "jigsaws_paths.csv").open() as file:
+        expected = {row["trial"]: row for row in csv.DictReader(file)}
+    for trial in suturing + knot_tying:
+        row = expected.pop(trial.key)
+        assert len(trial.recording.times) == int(row["samples"])
+        for side, hand in trial.recording.hands.items():
+            path = np.linalg.norm(np.diff(hand.position, axis=0), axis=1).sum()
+            assert path == pytest.approx(float(row[f"{side}_path_mm"]), abs=0.06)
+    assert not expected
+
+
+def test_a_lone_jigsaws_file(real_data, tmp_path):
+    with zipfile.ZipFile(real_data / "jigsaws" / "Knot_Tying.zip") as archive:
+        content = archive.read("Knot_Tying/kinematics/AllGestures/Knot_Tying_B001.txt")
+    found = inspect_file(write(tmp_path, "a.txt", content), Answers())
+    assert (found["samples"], found["warnings"]) == (1735, [])
+    assert round(found["hands"]["left"]["path_mm"]) == 402
+
+
+@pytest.mark.parametrize(
+    ("name", "answers", "samples", "duration_s", "path_mm", "warning"),
+    [
+        ("dvrk_psm2.bag", {"left": "PSM2"}, 3300, 33.23, 2358, "1 row whose time"),
+        ("dvrk_psm2_rostopic.csv", {"left": "tool"}, 3300, 33.23, 2358, "1 row whose time"),
+        ("ndi_optical_dropouts.tsv", {"left": "Port 1", "rate": 20}, 801, 40, 1223, "30 samples"),
+        ("ndi_electromagnetic.tsv", {"left": "Port 10", "rate": 5}, 100, 19.8, 2, "first row"),
+        ("plus_tracking.igs.mha", {"left": "Probe"}, 500, 10.07, 47, "1 sample lost"),
+    ],
+)
+def test_real_devices(real_data, name, answers, samples, duration_s, path_mm, warning):
+    found = inspect_file(real_data / "devices" / name, Answers(**answers))
+    assert (found["samples"], list(found["hands"])) == (samples, ["left"])
+    assert found["duration_s"] == pytest.approx(duration_s, abs=0.005)
+    assert round(found["hands"]["left"]["path_mm"]) == path_mm
+    assert warning in " ".join(found["warnings"])

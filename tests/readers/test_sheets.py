@@ -1,0 +1,134 @@
+import pytest
+
+from benchmarks.real_data import SCALES
+from engine.errors import Refusal
+from engine.readers.formats import open_file
+from engine.readers.mapping import Answers, Unanswered
+from tests.readers.files import write
+
+ROSTER = "trial,trainee,level,date,OSATS\na,José Núñez,expert,2024-03-14,26.5\nb,Zoë,novice,2024-04-02,13\n"
+
+
+def roster(folder, content, **answers):
+    return open_file(write(folder, "a.csv", content), "a.csv").read(Answers(**answers), SCALES)
+
+
+def labels(folder, content, **answers):
+    name = "one_labels.csv"
+    return open_file(write(folder, name, content), name).read(name, Answers(**answers))
+
+
+def dated(first, second):
+    return ROSTER.replace("2024-03-14", first).replace("2024-04-02", second)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        ROSTER,
+        ROSTER.encode("cp1252"),
+        ROSTER.encode("utf-16"),
+        ROSTER.replace("é", "e\u0301"),
+        ROSTER.replace("Zoë", "Zoë\0"),
+        "Course list\n\n" + ROSTER.replace(",", ";").replace(".", ",").replace("\n", ";\r\n"),
+        ROSTER.replace("expert", " E ").replace("novice", "Novice"),
+        ROSTER.replace("trial,trainee", "File Name,Participant ID").replace("\na,", "\na.csv,"),
+        ROSTER.replace("OSATS", "GRS total (6-30)"),
+        dated("14/03/2024", "02/04/2024"),
+        dated("3/14/24", "4/2/24"),
+        dated("14.03.2024", "2.4.2024"),
+        dated("14 Mar 2024", '"April 2, 2024"'),
+        dated("45365", "2024-04-02 00:00:00"),
+    ],
+)
+def test_rosters_as_people_save_them(tmp_path, content):
+    found = roster(tmp_path, content)
+    assert [
+        (e.trial, e.facts, e.scores[0]["rubric"], e.scores[0]["total"]) for e in found.entries
+    ] == [
+        ("a", {"trainee": "José Núñez", "level": "expert", "date": "2024-03-14"}, "OSATS", 26.5),
+        ("b", {"trainee": "Zoë", "level": "novice", "date": "2024-04-02"}, "OSATS", 13),
+    ]
+
+
+@pytest.mark.parametrize("name", ["Zoë Fürü-Riçtésâ", "王小明", "Иван 🩺"])
+def test_names_in_utf8_stay_as_they_are(tmp_path, name):
+    assert roster(tmp_path, f"trainee,level\n{name},E\n").entries[0].facts["trainee"] == name
+
+
+def test_an_ambiguous_date_is_asked_about(tmp_path):
+    content = dated("03/04/2024", "05/05/2024")
+    with pytest.raises(Unanswered, match=r"03/04/2024” on line 2.*--dates"):
+        roster(tmp_path, content)
+    for order, day in (("day-first", "2024-04-03"), ("month-first", "2024-03-04")):
+        assert roster(tmp_path, content, dates=order).entries[0].facts["date"] == day
+
+
+@pytest.mark.parametrize(
+    ("good", "bad", "cause"),
+    [
+        ("expert", "guru", "level “guru”"),
+        ("2024-03-14", "March", "date “March”"),
+        ("26.5", "85", "outside 6 to 30"),
+        ("26.5", "good", "“good”"),
+        ("José Núñez", "Núñez, José", "more values"),
+    ],
+)
+def test_a_bad_row_costs_only_itself(tmp_path, good, bad, cause):
+    found = roster(tmp_path, ROSTER.replace(good, bad))
+    assert [entry.trial for entry in found.entries] == ["b"]
+    assert found.problems[0].startswith("Line 2")
+    assert cause in found.problems[0]
+
+
+@pytest.mark.parametrize(
+    ("content", "rubric", "total"),
+    [
+        ("a\t\tN\t13\t\t3\t2\t1\t2\t2\t3\r\n\r\n", "OSATS", 13),
+        (
+            "trial,Tissue,Handling,Time & motion,Flow,Overall,Final product\na,1,2,3,4,5,5",
+            "OSATS",
+            20,
+        ),
+        ("File_name,Time,Errors,Score\na,80,2,95", "ROSMA", 95),
+        ("trial,rubric,score\na,osats,12", "OSATS", 12),
+        ("trial,score\na,87", "Score", 87),
+    ],
+)
+def test_a_score_has_its_rubric(tmp_path, content, rubric, total):
+    (score,) = roster(tmp_path, content).entries[0].scores
+    assert (score["rubric"], score["total"]) == (rubric, total)
+
+
+@pytest.mark.parametrize(
+    ("content", "in_frames"),
+    [
+        ("1 30 G1 \r\n31 60 G2 \r\n", True),
+        ("Gesture;Start frame;End frame\ng2;31;60\ng1;1;30\n", True),
+        ("first_frame,last_frame,label\n0,29,G1\n30,59,G2\n", True),
+        ("start_s,end_s,gesture\n0,30,G1\n30,60,G2\n", False),
+        ("from,to,step\n0:00,0:30,G1\n0:30,1:00,G2\n", False),
+        ("start (ms),end (ms),gesture\n0,30000,G1\n30000,60000,G2\n", False),
+    ],
+)
+def test_labels(tmp_path, content, in_frames):
+    (found,) = labels(tmp_path, content)
+    assert (found.trial, found.in_frames) == ("one", in_frames)
+    assert found.spans == [(0, 30, "G1"), (30, 60, "G2")]
+
+
+def test_whole_numbers_may_be_frames_or_seconds(tmp_path):
+    content = "trial,start,end,gesture\na,1,30,G1\nb,5,9,tie\n"
+    with pytest.raises(Unanswered, match="--label-times"):
+        labels(tmp_path, content)
+    found = labels(tmp_path, content, label_times="seconds")
+    assert [(each.trial, each.spans) for each in found] == [
+        ("a", [(1, 30, "G1")]),
+        ("b", [(5, 9, "tie")]),
+    ]
+
+
+@pytest.mark.parametrize(("line", "cause"), [("10 60 G2", "overlaps"), ("60 31 G2", "ends before")])
+def test_labels_that_contradict_themselves(tmp_path, line, cause):
+    with pytest.raises(Refusal, match=f"Line 2 {cause}"):
+        labels(tmp_path, f"1 30 G1\n{line}\n")

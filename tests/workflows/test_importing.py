@@ -1,0 +1,334 @@
+import hashlib
+import json
+
+import pytest
+from click.testing import CliRunner
+from sqlalchemy import select
+
+from engine.cli.files import COMMANDS
+from engine.errors import Forbidden, Refusal
+from engine.motion.trial import Gesture
+from engine.readers import limits
+from engine.resources import DATA
+from engine.store.tables import TrialRow, UploadRow, now
+from engine.viewer import Viewer
+from engine.workflows import importing_questions as questions
+from engine.workflows.catalogue import find_trial, list_trials
+from engine.workflows.importing import import_paths
+from engine.workflows.importing_mappings import forget_mapping, saved_mappings
+from engine.workflows.importing_questions import Answers
+from engine.workflows.importing_templates import template, template_names
+from tests.readers import files
+from tests.readers.files import assert_is_motion, jigsaws, plain, write, zipped
+
+ROSTER = "trial,trainee,task,level,date,GEARS\none,Ann Lee,Pegs,E,2024-03-14,25\n"
+ARMS = {"left": "PSM2", "right": "PSM1"}
+
+
+def release(seed=0, level="N", labels="1 30 G1 \r\n31 60 G2 \r\n"):
+    return {
+        "Suturing/kinematics/AllGestures/Suturing_D001.txt": jigsaws(seed=seed),
+        "Suturing/kinematics/AllGestures/Suturing_D002.txt": "",
+        "Suturing/transcriptions/Suturing_D001.txt": labels,
+        "Suturing/meta_file_Suturing.txt": f"Suturing_D001\t\t{level}\t13\t\t3\t2\t1\t2\t2\t3\r\n",
+        "Suturing/video/Suturing_D001_capture1.avi": f"film {seed}",
+        "Suturing/readme.txt": "1-3 (3) : Master left",
+    }
+
+
+@pytest.fixture
+def bring(workspace, tmp_path):
+    def bring(contents, simulated=False, **answers):
+        paths = [write(tmp_path / "in", name, content) for name, content in contents.items()]
+        return import_paths(workspace, paths, answers=Answers(**answers), simulated=simulated)
+
+    return bring
+
+
+@pytest.fixture
+def run(tmp_path):
+    def run(name, *arguments):
+        (command,) = (command for command in COMMANDS if command.name == name)
+        shared = ["--json", "--workspace", tmp_path / "by command"]
+        result = CliRunner().invoke(
+            command, list(map(str, [*arguments, *shared])), catch_exceptions=False
+        )
+        return result.exit_code, json.loads(result.stdout or "null"), result.stderr
+
+    return run
+
+
+def uploads(workspace):
+    with workspace.read() as session:
+        return session.scalars(select(UploadRow)).all()
+
+
+def test_a_release_in_nested_zips(workspace, bring):
+    litter = {"__MACOSX/Suturing/._readme.txt": "x", "Suturing/.DS_Store": "x"}
+    report = bring({"all.zip": zipped({"../../inner.ZIP": zipped(release() | litter)})})
+    (trial,) = list_trials(workspace)
+    assert (trial.task, trial.trainee, trial.attempt, trial.level) == ("Suturing", "D", 1, "novice")
+    assert (trial.score.rubric, trial.score.total, trial.score.items["tissue"]) == ("OSATS", 13, 3)
+    assert trial.analysed.gestures == (Gesture(0, 1, "G1"), Gesture(1, 2, "G2"))
+    assert trial.has_video
+    assert_is_motion(trial.analysed.recording)
+    assert [(s.file.rsplit("/")[-1], s.harmless) for s in report.skipped] == [
+        ("Suturing_D002.txt", False),
+        ("readme.txt", True),
+    ]
+    for content in filter(None, release().values()):
+        digest = hashlib.sha256(content.encode()).hexdigest()
+        assert workspace.files.path(digest).read_bytes() == content.encode()
+    assert not list(workspace.files.scratch.iterdir())
+    assert not list(workspace.root.parent.rglob("inner.ZIP"))
+
+
+def test_the_same_again_adds_nothing(workspace, bring):
+    bring({"a.zip": zipped(release())})
+    count = len(uploads(workspace))
+    report = bring({"copy.zip": zipped(release())})
+    assert (report.imported, report.applied, report.waiting) == ([], [], [])
+    assert len(uploads(workspace)) == count
+    report = bring({"other.txt": jigsaws().replace("\n", "\r\n")})
+    assert "already here, as Suturing_D001" in report.skipped[0].reason
+
+
+@pytest.mark.parametrize("together", [False, True])
+def test_another_file_under_the_same_name_overwrites_nothing(workspace, bring, together):
+    zips = {"a.zip": zipped(release()), "b.zip": zipped(release(1, "E", "1 60 G3"))}
+    for contents in [zips] if together else [{name: zips[name]} for name in zips]:
+        assert not bring(contents).waiting
+    first, second = list_trials(workspace)
+    assert (first.name, first.level, len(first.analysed.gestures)) == ("Suturing_D001", "novice", 2)
+    assert (second.name, second.level, len(second.analysed.gestures)) == (
+        "Suturing_D001 (2)",
+        "expert",
+        1,
+    )
+    assert_is_motion(first.analysed.recording)
+
+
+def test_a_trial_in_the_bin_is_pointed_out(workspace, bring):
+    bring({"one.csv": plain()})
+    with workspace.write() as session:
+        session.scalars(select(TrialRow)).one().binned_at = now()
+    assert "in the bin" in bring({"one.csv": plain()}).skipped[0].reason
+
+
+@pytest.mark.parametrize("sheets_first", [False, True])
+def test_sheets_come_before_or_after(workspace, bring, sheets_first):
+    sheets = {
+        "roster.csv": ROSTER + "two,Bo,Pegs,N,,\n",
+        "one_labels.csv": "start_frame,end_frame,gesture\n51,100,reach\n",
+        "one.mp4": "film",
+    }
+    steps = [{"One.csv": plain(200, rate=100)}, sheets]
+    for contents in reversed(steps) if sheets_first else steps:
+        bring(contents)
+    (trial,) = list_trials(workspace)
+    assert (trial.trainee, trial.task, trial.level, trial.attempt) == (
+        "Ann Lee",
+        "Pegs",
+        "expert",
+        1,
+    )
+    assert (str(trial.date), trial.score.rubric, trial.has_video) == ("2024-03-14", "GEARS", True)
+    assert trial.analysed.gestures == (Gesture(0.5, 1.0, "reach"),)
+    assert [(row.line, row.trial) for row in questions.unmatched_rows(workspace)] == [(3, "two")]
+
+
+def test_a_sheet_of_trainees_holds_for_later_trials_too(workspace, bring):
+    bring({"Pegs_D001.csv": plain()})
+    report = bring({"people.csv": "Name,Level\nd,Expert\nE,Novice\n"})
+    assert "Line 3 is for E" in report.unmatched[0].reason
+    bring({"Pegs_D002.csv": plain(seed=1), "Pegs_E001.csv": plain(seed=2)})
+    assert [trial.level for trial in list_trials(workspace)] == ["expert", "expert", "novice"]
+    bring({"people.csv": "Name,Level\nE,I\n"}, replace=True)
+    assert not bring({"Pegs_E002.csv": plain(seed=3)}).waiting
+    assert [trial.level for trial in list_trials(workspace)][2:] == ["intermediate"] * 2
+
+
+def test_a_sheet_asks_before_it_replaces_and_spares_edits(workspace, bring):
+    bring({"one.csv": plain(), "roster.csv": ROSTER})
+    with workspace.write() as session:
+        session.scalars(select(TrialRow)).one().edited = ["task"]
+    changed = ROSTER.replace("Pegs,E", "Rings,N").replace("25", "12")
+    (waiting,) = bring({"roster.csv": changed}).waiting
+    assert "the level of one, the score of one" in waiting.reason
+    assert find_trial(workspace, "one").level == "expert"
+    questions.answer(workspace, waiting.id, Answers(replace=True))
+    trial = find_trial(workspace, "one")
+    assert (trial.level, trial.score.total, trial.task) == ("novice", 12, "Pegs")
+    assert not questions.waiting_files(workspace)
+
+
+def test_labels_that_outrun_their_trial_are_not_used(workspace, bring):
+    report = bring({"one.csv": plain(), "one.txt": "1 900 G1"})
+    assert "run to 30.0 s" in report.skipped[0].reason
+    assert not find_trial(workspace, "one").labelled
+
+
+def test_a_question_waits_and_its_answer_is_saved(workspace, bring):
+    report = bring({"a.csv": files.recorder(), "b.csv": files.recorder(seed=1)}, task="Pegs")
+    assert (report.imported, len(report.waiting)) == ([], 2)
+    first = questions.waiting_files(workspace)[0]
+    shown = questions.preview(workspace, first.id)
+    assert (shown.mapping.right.name, shown.problem, shown.positions["left"].shape) == (
+        "PSM1",
+        None,
+        (60, 3),
+    )
+    assert "no one tool" in questions.preview(workspace, first.id, Answers(left="PSM9")).problem
+    with pytest.raises(Refusal, match="no one tool"):
+        questions.answer(workspace, first.id, Answers(left="PSM9"))
+    as_from_the_page = Answers.of(json.loads(json.dumps(shown.mapping.given())))
+    assert questions.answer(workspace, first.id, as_from_the_page).imported == ["a", "b"]
+    assert not questions.waiting_files(workspace)
+    assert "mapping saved" in bring({"c.csv": files.recorder(seed=2)}).repairs["c"][0]
+    assert_is_motion(find_trial(workspace, "b").analysed.recording, seed=1)
+    assert find_trial(workspace, "b").task == "Pegs"
+    forget_mapping(workspace, saved_mappings(workspace)[0].kind)
+    (waiting,) = bring({"d.csv": files.recorder(seed=3)}).waiting
+    questions.discard(workspace, waiting.id)
+    assert len(list(workspace.files.kept.iterdir())) == 3
+
+
+def test_one_file_a_hand(workspace, bring):
+    bring({"one_right.csv": files.rostopic(100, "right", start=0.5)})
+    assert "no left hand" in " ".join(find_trial(workspace, "one").repairs)
+    bring({"one_left.csv": files.rostopic(125, "left")})
+    (trial,) = list_trials(workspace)
+    recording = trial.analysed.recording
+    for side, hand in recording.hands.items():
+        expected = files.motion(side, recording.times)[0]
+        assert hand.position[15:] == pytest.approx(expected[15:], abs=0.1)
+    assert "Right hand: not tracked for 0.5 s" in " ".join(trial.repairs)
+
+
+def test_hands_from_different_times_are_not_joined(workspace, bring):
+    report = bring({"a_L.csv": files.rostopic(), "a_R.csv": files.rostopic(side="right", start=60)})
+    assert "hardly overlap" in report.skipped[0].reason
+    assert find_trial(workspace, "a").signals == ("left.position", "left.orientation")
+
+
+def test_a_hand_from_a_files_name_is_not_saved_for_the_next(bring):
+    xyz = "x,y,z\n" + "".join(f"{i},{2 * i},7\n" for i in range(30))
+    assert bring({"a_left.csv": xyz}, left="tool", units="mm", rate=30).imported == ["a"]
+    assert "--left" in bring({"b.csv": xyz + "30,60,7\n"}).waiting[0].reason
+
+
+def test_a_bag_that_waited_is_read_from_the_store(workspace, tmp_path):
+    folder = files.write_bag(tmp_path / "run", 2).parent
+    (waiting,) = import_paths(workspace, [folder]).waiting
+    questions.answer(workspace, waiting.id, Answers(**ARMS))
+    assert_is_motion(list_trials(workspace)[0].analysed.recording)
+
+
+def test_simulated_and_real_never_mix(workspace, bring):
+    bring({"roster.csv": ROSTER}, simulated=True)
+    bring({"one.csv": plain()})
+    assert find_trial(workspace, "one").level is None
+    assert bring({"one.csv": plain()}, simulated=True).imported == ["one (2)"]
+
+
+@pytest.mark.parametrize(
+    ("limit", "value", "cause"),
+    [
+        ("ZIP_ENTRIES", 1, "files"),
+        ("ZIP_DEPTH", 1, "nested"),
+        ("UNZIPPED_BYTES", 5000, "Unzipped"),
+        ("FILE_BYTES", 100, "over the limit"),
+        ("TABLE_BYTES", 100, "over the limit"),
+        ("ROWS", 50, "50 rows"),
+    ],
+)
+def test_limits(bring, monkeypatch, limit, value, cause):
+    monkeypatch.setattr(limits, limit, value)
+    report = bring({"a.zip": zipped({"b.zip": zipped({"one.csv": plain()})})})
+    assert not report.imported
+    assert cause in report.skipped[0].reason
+
+
+def test_cancelling_leaves_whole_trials_and_the_rest_can_follow(workspace, tmp_path):
+    path = write(tmp_path, "a.zip", zipped(release()))
+
+    def cancel(share, message):
+        if "video" in message:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        import_paths(workspace, [path], cancel)
+    assert not list(workspace.files.scratch.iterdir())
+    import_paths(workspace, [path])
+    (trial,) = list_trials(workspace)
+    assert trial.labelled and trial.has_video and trial.level
+
+
+def test_only_editors_import(workspace):
+    with pytest.raises(Forbidden):
+        import_paths(workspace.seen_by(Viewer("Ann", "trainee")), [DATA / "samples"])
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx"])
+def test_the_roster_template_comes_back_unchanged(workspace, bring, suffix):
+    bring({"one.csv": plain(), "roster.csv": ROSTER.replace("Ann Lee", "=1+1")})
+    content = template(workspace, "roster", suffix)
+    assert b",=1+1" not in content
+    report = bring({f"back{suffix}": content})
+    assert (report.waiting, report.unmatched) == ([], [])
+    assert [skipped.harmless for skipped in report.skipped] == [True]
+
+
+def test_each_template_can_be_filled_in(workspace, bring):
+    bring({"one.csv": plain()})
+    rows = {
+        "roster": "one,Bo,Pegs,2,N,",
+        "labels-seconds": "one,0,1,G1",
+        "labels-frames": "one,1,9,G1",
+    }
+    for name in template_names(workspace):
+        header = template(workspace, name, ".csv").decode().splitlines()[0]
+        row = rows.get(name, f"one,Kim,{name[7:]},1,2,3,4,5,5,")
+        report = bring({f"{name}.csv": f"{header}\n{row}\n"}, replace=True)
+        assert [each.reason[:4] for each in report.applied] == ["Gave"], name
+    assert find_trial(workspace, "one").score.total == 20
+
+
+def test_the_commands_on_the_samples(run, tmp_path):
+    half = DATA / "samples" / "practice_2_left.csv"
+    code, _, said = run("inspect", half, "--units", "mm")
+    assert code == 1 and "practice_2_left.csv" in said and "--rate HZ" in said
+    assert not (tmp_path / "by command").exists()
+    code, result, _ = run("import", DATA / "samples")
+    assert (code, result["imported"]) == (0, ["practice_1"])
+    assert "--orientation" in result["skipped"][0]["reason"]
+    _, result, _ = run("import", DATA / "samples", "--units=mm", "--rate=30", "--orientation=xyzw")
+    assert (result["imported"], result["unmatched"]) == (["practice_2"], [])
+    _, result, _ = run("inspect", half)
+    assert (result["samples"], list(result["hands"])) == (120, ["left"])
+    assert len(run("mappings")[1]) == 1
+    assert run("import", tmp_path / "absent.csv")[0] == 1
+    assert [run("template", "roster", "-o", tmp_path / "a.xlsx")[0] for _ in range(2)] == [0, 1]
+
+
+def test_every_real_device_imports(real_data, run):
+    for name, options in {
+        "dvrk_psm2.bag": ["--left", "PSM2"],
+        "dvrk_psm2_rostopic.csv": ["--right", "tool"],
+        "ndi_optical_dropouts.tsv": ["--right", "Port 1", "--rate", 20],
+        "ndi_electromagnetic.tsv": ["--left", "Port 10", "--right", "Port 11", "--rate", 5],
+        "plus_tracking.igs.mha": ["--right", "Probe"],
+    }.items():
+        assert run("import", real_data / "devices" / name, *options)[1]["imported"] == [
+            name.split(".")[0]
+        ]
+
+
+def test_a_real_release(real_data, workspace, knot_tying):
+    report = import_paths(workspace, [real_data / "jigsaws" / "Knot_Tying.zip"])
+    assert [s.file.rsplit("/")[-1] for s in report.skipped if not s.harmless] == [
+        "Knot_Tying_H002.txt"
+    ]
+    assert report.imported == [trial.key for trial in knot_tying]
+    trials = list_trials(workspace)
+    assert sum(bool(trial.level and trial.score and trial.labelled) for trial in trials) == 36
