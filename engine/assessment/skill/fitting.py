@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from threading import Lock
+from threading import Event, Lock
 
 from joblib import Parallel, delayed
 
@@ -126,10 +126,12 @@ def _structure(split: _Split, progress: Progress) -> StructureModel:
 def _run(
     splits: Sequence[_Split], limits: ScoreLimits | None, observer: Observer, progress: Progress
 ) -> list[tuple[Fold, list[Outcome]]]:
-    shares, lock = [0.0] * len(splits), Lock()
+    shares, lock, ended = [0.0] * len(splits), Lock(), Event()
 
     def work(at: int, split: _Split) -> tuple[Fold, list[Outcome]]:
         def report(share: float, _: str) -> None:
+            if ended.is_set():  # joblib leaves the other thread running when one raises
+                raise InterruptedError
             with lock:
                 shares[at] = max(share, shares[at])
                 done = f"{shares.count(1)} of {len(splits)}"
@@ -145,7 +147,10 @@ def _run(
         report(1, "")
         return fold, outcomes
 
-    # Threads, since forked workers hang once numba or OpenMP has run.
-    return Parallel(THREADS, backend="threading")(
-        delayed(work)(at, split) for at, split in enumerate(splits)
-    )
+    try:
+        # Threads, since forked workers hang once numba or OpenMP has run.
+        return Parallel(THREADS, backend="threading")(
+            delayed(work)(at, split) for at, split in enumerate(splits)
+        )
+    finally:
+        ended.set()

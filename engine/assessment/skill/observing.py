@@ -11,7 +11,7 @@ from engine.assessment.coding import code_trial
 from engine.assessment.reference_model import Reference
 from engine.assessment.skill.descriptors import raw_covariance
 from engine.assessment.skill.features import feature_row
-from engine.motion.metrics import METRICS, Meter, as_dict
+from engine.motion.metrics import IDLE_MM_S, METRICS, Meter, as_dict
 from engine.motion.recording import RATE_HZ, samples
 from engine.motion.structure import StructureModel, find_structure
 from engine.motion.trial import Span, Structure, Trial
@@ -71,7 +71,7 @@ def _measure(trial: Trial, structure: Structure) -> tuple[dict[str, float], Floa
 def _task_span(meter: Meter, structure: Structure) -> Span:
     """From the first gesture or repetition to the last; failing those, while the tools move."""
     spans = structure.gestures or structure.repetitions
-    moving = np.flatnonzero(~np.logical_and.reduce(list(meter.idle.values())))
+    moving = np.flatnonzero(np.any([h.speed > IDLE_MM_S for h in meter.hands.values()], axis=0))
     if structure.source == "whole" and len(moving):
         return Span(moving[0] / RATE_HZ, (moving[-1] + 1) / RATE_HZ)
     return Span(spans[0].start_s, spans[-1].end_s)
