@@ -1,6 +1,7 @@
 """Learn a task's gestures from its labelled trials, and recognise them in the others.
 
-A linear discriminant and a forest weigh each frame; a Markov chain keeps the order plausible.
+A linear discriminant, a forest and a small network, which err in different ways, weigh each frame;
+a Markov chain keeps the order plausible.
 """
 
 from collections import Counter
@@ -13,6 +14,7 @@ import numpy as np
 from engine.arrays import Floats, Ints
 from engine.motion.features import FRAME_S, Frames, Singles, in_context
 from engine.motion.recognition_forest import grow_forest, vote
+from engine.motion.recognition_network import log_odds, train_network
 from engine.motion.recognition_phases import (
     AFTER,
     BEFORE,
@@ -29,13 +31,16 @@ from engine.progress import Progress, portion
 _PHASES_PER_GESTURE = 3
 _SHRINKAGE = 0.1
 _CONTRASTS = 100
-# The forest also sees each trial as if done faster and slower, with each signal a little off.
+_STEPS_PER_TREE = 6
+# Forest and network also see each trial as if faster and slower, with each signal a little off.
 _PACES = (1.0, 0.6, 1.6)
 _JITTER = 0.3
 # Neighbouring frames share most of their windows, so each is only a fraction of new evidence.
-_DISCRIMINANT_WEIGHT = 0.04
-_FOREST_WEIGHT = 0.3
-_PRIOR = 0.7
+_DISCRIMINANT_WEIGHT = 0.015
+_FOREST_WEIGHT = 0.12
+_NETWORK_WEIGHT = 0.12
+# The forest and the network favour common phases, as does the chain; this much of that is undone.
+_PRIOR = 0.65
 # The weight, in sightings, of an order of gestures that no labelled trial shows.
 _UNSEEN = 0.02
 
@@ -66,14 +71,16 @@ def learn_recogniser(
 
     random = np.random.default_rng(0)
     contrasts = _contrasts(discriminant, random)
-    varied, varied_phases = _vary(trials, paths, contrasts, random)
+    rows, row_phases = _vary(trials, paths, random)
+    growing, training = portion(progress, 0.3, 0.65), portion(progress, 0.65, 1.0)
     frame_counts = np.bincount(phases[phases != UNKNOWN], minlength=count) + 5.0
     return Recogniser(
         labels=phase_labels,
         openings=openings,
         discriminant=discriminant,
         contrasts=contrasts,
-        forest=grow_forest(varied, varied_phases, trees, portion(progress, 0.3, 1.0)),
+        forest=grow_forest(_with_contrasts(rows, contrasts), row_phases, trees, growing),
+        network=train_network(rows, row_phases, count, _STEPS_PER_TREE * trees, training),
         shares=frame_counts / frame_counts.sum(),
         chain=_count_chain(paths, gesture_phases, openings, count),
     )
@@ -85,7 +92,9 @@ def recognise(recogniser: Recogniser, frames: Frames) -> tuple[Gesture, ...]:
     shares = recogniser.shares
     votes = vote(recogniser.forest, _with_contrasts(features, recogniser.contrasts), len(shares))
     evidence = _DISCRIMINANT_WEIGHT * log_likelihoods(recogniser.discriminant, features)
-    evidence += _FOREST_WEIGHT * (np.log(votes + 0.003) - _PRIOR * np.log(shares))
+    prior = _PRIOR * np.log(shares)
+    evidence += _FOREST_WEIGHT * (np.log(votes + 0.003) - prior)
+    evidence += _NETWORK_WEIGHT * (log_odds(recogniser.network, features) - prior)
     path = likeliest_phases(recogniser.chain, evidence * frames.tracked[:, None])
     entered = np.diff(path, prepend=UNKNOWN) != 0
     bounds = np.flatnonzero(entered & np.isin(path, [AFTER, *recogniser.openings]))
@@ -168,17 +177,16 @@ def _with_contrasts(features: Singles, contrasts: Floats) -> Singles:
 
 
 def _vary(
-    trials: Sequence[Frames], paths: list[Ints], contrasts: Floats, random: np.random.Generator
+    trials: Sequence[Frames], paths: list[Ints], random: np.random.Generator
 ) -> tuple[Singles, Ints]:
-    """The forest's rows and their phases: the frames, shared out among the paces."""
+    """Rows to learn from, and their phases: the frames, shared out among the paces."""
     rows, phases = [], []
     for frames, path in zip(trials, paths, strict=True):
-        recorded = frames.signals.any(axis=0)
+        recorded = np.count_nonzero(frames.signals, axis=0) > 0
         for turn, pace in enumerate(_PACES):
             jitter = _JITTER * (pace != 1) * recorded * random.standard_normal((2, len(recorded)))
             gain, offset = jitter.astype(np.float32)
             kept = np.flatnonzero(path != UNKNOWN)[turn :: len(_PACES)]
-            features = in_context(frames.signals * (1 + gain) + offset, pace)[kept]
-            rows.append(_with_contrasts(features, contrasts))
+            rows.append(in_context(frames.signals * (1 + gain) + offset, pace)[kept])
             phases.append(path[kept])
     return np.vstack(rows), np.concatenate(phases)

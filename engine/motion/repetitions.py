@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from statistics import median, median_low
 
 from engine.motion.trial import Gesture, Repetition, Span
@@ -69,8 +69,8 @@ def _recurring_steps(labels: list[list[str]]) -> list[str]:
     rounds = median_low(recurring.values())
     # The hand-over is one short of the rounds; anything rarer is an occasional step.
     steps = [step for step, count in recurring.items() if count >= min(rounds - 1, 0.75 * rounds)]
-    if len(steps) < len(counts) / 2 and len(steps) == 1 and len(counts) > 3:
-        return []  # one step that is merely done twice, among many that are done once
+    if len(steps) == 1 and rounds < len(counts) / 2:
+        return []  # one step that is merely done again, among many that are done once
     return sorted(steps, key=lambda step: median(s.index(step) for s in visits if step in s))
 
 
@@ -94,27 +94,27 @@ def _core_step(steps: list[str], sequences: Sequence[Sequence[Gesture]]) -> str:
 
     def weight(step: str) -> float:
         ways = entered_from[step]
-        return median(seconds[step]) * (max(ways.values()) / ways.total()) ** 2
+        return median(seconds[step]) * max(ways.values()) / ways.total()
 
-    return max(steps[1:] or steps, key=weight)
+    # Neither the opening, which nothing prepares, nor the hand-over, which the last round lacks.
+    in_last_round: Counter[str] = Counter()
+    for sequence in sequences:
+        backwards = (gesture.label for gesture in reversed(sequence))
+        in_last_round.update(set(takewhile(steps[0].__ne__, backwards)))
+    candidates = [step for step in steps if in_last_round[step] >= len(sequences) / 2]
+    return max(candidates or steps[1:] or steps, key=weight)
 
 
 def _finishing_steps(cycle: Cycle, labels: list[list[str]]) -> tuple[str, ...]:
-    """Occasional steps that come after a core step, and are no part of setting up or leaving."""
-    early: Counter[str] = Counter()
-    between: Counter[str] = Counter()
-    everywhere: Counter[str] = Counter()
+    """Occasional steps that mostly come between a core step and the steps that follow it."""
+    inside: Counter[str] = Counter()
     for sequence in labels:
-        cores = [at for at, label in enumerate(sequence) if label == cycle.core]
-        if cores:
-            early.update(sequence[: cores[0]])
-            between.update(sequence[cores[0] : cores[-1]])
-            everywhere.update(sequence)
-    return tuple(
-        step
-        for step, count in everywhere.items()
-        if step not in cycle.steps and between[step] >= count / 2 and early[step] <= count / 10
-    )
+        usual = [at for at, label in enumerate(sequence) if label in cycle.steps]
+        for before, after in pairwise(usual):
+            if sequence[before] not in cycle.leading and sequence[after] in cycle.following:
+                inside.update(sequence[before + 1 : after])
+    everywhere = Counter(label for sequence in labels for label in sequence)
+    return tuple(step for step, count in inside.items() if count > everywhere[step] / 2)
 
 
 def _bounds(cycle: Cycle, labels: list[str]) -> list[int]:
@@ -163,7 +163,8 @@ def _came_round(cycle: Cycle, between: list[str]) -> bool:
     """Whether the steps between two tries at the core make the second new, and not a retry."""
     others = {*cycle.leading, *cycle.following}
     went_on = not cycle.following or bool(set(cycle.following) & set(between))
-    return went_on and len(others & set(between[1:])) >= len(others) / 2
+    done = len(others & set(between[1:]))
+    return done > len(others) / 2 or (went_on and done == len(others) / 2)
 
 
 def _opening(cycle: Cycle, labels: list[str], earliest: int, core: int) -> int:

@@ -20,11 +20,11 @@ _MOST_TRIALS = 100
 
 
 def learn_structure(
-    trials: Sequence[Trial], progress: Progress = silent, trees: int = 80
+    trials: Sequence[Trial], progress: Progress = silent, trees: int = 50
 ) -> StructureModel:
     """Learn from all of a task's trials, labelled or not.
 
-    Fewer `trees` make a recogniser that is smaller, quicker to learn and rougher.
+    Fewer `trees`, with a network trained in proportion, make a small, quick and rough recogniser.
     """
     labelled = [trial for trial in trials if trial.gestures]
     cycle = learn_cycle([trial.gestures for trial in labelled])
@@ -34,16 +34,21 @@ def learn_structure(
     if labelled and not by_example:
         from engine.motion.recognition import learn_recogniser
 
-        read, frames = _read(labelled, reading)
-        labels = [trial.gestures for trial in read]
-        return StructureModel(cycle, recogniser=learn_recogniser(frames, labels, trees, fitting))
+        taught = [
+            (frames, trial.gestures)
+            for trial, frames in zip(*_read(labelled, reading), strict=True)
+            if any(frames.tracked[frames.within(gesture)].any() for gesture in trial.gestures)
+        ]
+        if taught:
+            motions, labels = zip(*taught, strict=True)
+            return StructureModel(cycle, learn_recogniser(motions, labels, trees, fitting))
     if marked := _marked_example(trials):
         from engine.motion.example import learn_matcher
 
         holder, example = marked
         read, frames = _read([holder, *(trial for trial in trials if trial is not holder)], reading)
         return StructureModel(cycle, matcher=learn_matcher(read, frames, example, fitting))
-    return StructureModel()
+    return StructureModel(cycle)
 
 
 def find_structure(model: StructureModel, trial: Trial) -> Structure:

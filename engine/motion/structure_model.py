@@ -25,6 +25,16 @@ class Forest:
 
 
 @dataclass(frozen=True, eq=False)
+class Network:
+    """A perceptron with one layer of rectifiers."""
+
+    inner: Floats  # (features, hidden)
+    inner_offsets: Floats
+    outer: Floats  # (hidden, phases)
+    outer_offsets: Floats
+
+
+@dataclass(frozen=True, eq=False)
 class Chain:
     """A hidden Markov chain, in log probabilities. A long phase is several states in a row."""
 
@@ -43,6 +53,7 @@ class Recogniser:
     discriminant: Discriminant
     contrasts: Floats  # (features, contrasts): directions that tell two phases apart
     forest: Forest
+    network: Network
     shares: Floats  # of the training frames, in each phase
     chain: Chain
 
