@@ -15,7 +15,7 @@ TEXTURES = {
     16: (3, 4, 5, 6, 9, 21, 24, 29, 32, 33, 54, 55, 57, 68, 77, 84),
 }
 BLOCK = 32
-DIGITS_PER_CLASS = 200
+DRAWS = 10
 
 
 def texture_descriptors(count: int) -> tuple[Floats, Ints]:
@@ -44,8 +44,11 @@ def gabor(orientation: int, scale: int, width: float) -> np.ndarray:
     return envelope * (wave - np.exp(-(width**2) / 2))
 
 
-def digit_descriptors(width: float) -> tuple[Floats, Ints]:
-    """A 9 × 9 covariance of intensity and eight Gabor magnitudes for each digit."""
+def digit_descriptors(width: float, position: bool = False) -> tuple[Floats, Ints]:
+    """A 9 × 9 covariance of intensity and eight Gabor magnitudes for each digit.
+
+    With `position` it is 11 × 11: each pixel's x and y are added, as the paper does for faces.
+    """
     with np.load(REAL_DATA / "images" / "usps_1234.npz") as digits:
         images, labels = digits["images"] / 255, digits["labels"].astype(np.int64)
     responses = [
@@ -53,13 +56,14 @@ def digit_descriptors(width: float) -> tuple[Floats, Ints]:
         for scale in range(2)
         for orientation in range(4)
     ]
-    features = np.stack([images, *responses], axis=-1).reshape(len(images), -1, 9)
+    planes = np.broadcast_arrays(images, *responses, *(np.mgrid[:16, :16] if position else ()))
+    features = np.stack(planes, axis=-1).reshape(len(images), -1, len(planes))
     return np.array([covariance(pixels) for pixels in features]), labels
 
 
-def draws(labels: Ints, training: int, total: int, count: int) -> Iterator[tuple[Ints, Ints]]:
+def draws(labels: Ints, training: int, total: int) -> Iterator[tuple[Ints, Ints]]:
     """Pick `total` samples of each class at random, and `training` of those to train on."""
-    for seed in range(count):
+    for seed in range(DRAWS):
         random = np.random.default_rng(seed)
         picked = np.array(
             [random.permutation(np.flatnonzero(labels == c))[:total] for c in np.unique(labels)]
