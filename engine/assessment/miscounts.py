@@ -23,14 +23,25 @@ def find_miscounts(case: Case) -> Iterator[Moment]:
         if repetition.scope != "repetition" or not _seen_throughout(case, repetition):
             continue
         places = _gestures_of(repetition, case.rows)
-        tries = Counter(case.rows[at].name for at in places)
-        for label, count in tries.items() if len(usual) >= _FEWEST_REPETITIONS else ():
-            if sum(tally[label] >= count for tally in usual) <= _RARELY * len(usual):
-                last = max(at for at in places if case.rows[at].name == label)
-                yield _miscount(case, last, repetition, label, count, usual)
+        if not any(tally[case.rows[at].name] for at in places for tally in usual):
+            continue  # labelled in other words than the reference
+        yield from _surplus(case, repetition, places, usual)
         # A step that recognition did not find may well have been made.
         if case.structure.source in ("labelled", "corrected"):
             yield from _skipped(case, repetition, places)
+
+
+def _surplus(
+    case: Case, repetition: Row, places: list[int], usual: list[Counter[str]]
+) -> Iterator[Moment]:
+    """Each extra step, and the step most often repeated: a restart repeats several at once."""
+    last = {case.rows[at].name: at for at in places}
+    retried = False
+    for label, tries in Counter(case.rows[at].name for at in places).most_common():
+        rare = sum(tally[label] >= tries for tally in usual) <= _RARELY * len(usual)
+        if rare and len(usual) >= _FEWEST_REPETITIONS and not (retried and tries > 1):
+            retried |= tries > 1
+            yield _miscount(case, last[label], repetition, label, tries, usual)
 
 
 def _skipped(case: Case, repetition: Row, places: list[int]) -> Iterator[Moment]:

@@ -12,9 +12,8 @@ from engine.assessment.case import Case
 from engine.assessment.miscounts import find_miscounts
 from engine.assessment.norms import EDGE
 from engine.assessment.result import Evidence, Moment
-from engine.assessment.sentences import FINDINGS, STRENGTHS, Wording, sentence
+from engine.assessment.sentences import FINDINGS, STRENGTHS, Wording, sentence, with_peak
 from engine.assessment.survey import Row, columns, feature_hand, feature_kind
-from engine.motion.kinematics import runs
 from engine.motion.metrics import Meter
 from engine.motion.recording import RATE_HZ, samples
 from engine.motion.trial import Span
@@ -26,6 +25,7 @@ ALONE = 3.3
 TOGETHER = 1.8
 FEWEST_ROWS = 3  # a range from fewer reference rows is shown, but makes no moment
 
+_UNLABELLED = 1.2  # stretches match less surely than gestures, so they must stand out more
 _NEARLY = 0.75  # a more telling figure leads if its score is this share of the largest
 _WORKING_SHARE = 0.4
 _FOCUS_S = 5.0
@@ -78,28 +78,40 @@ def find_strengths(case: Case, moments: Sequence[Moment]) -> tuple[Moment, ...]:
 
 def _finding(case: Case, at: int) -> Moment | None:
     row, outliers, deviation = case.rows[at], _outliers(case, at), case.comparison.deviations[at]
-    strongest = max((outlier.score for outlier in outliers), default=0.0)
-    if not outliers or (strongest < ALONE and deviation < TOGETHER):
+    caution = _UNLABELLED if row.scope == "stretch" else 1.0
+    needed = EDGE if deviation >= caution * TOGETHER else caution * ALONE
+    clear = [outlier for outlier in outliers if outlier.score >= needed]
+    if not clear:
         return None
-    # A distance from the usual curves is the hardest figure to act on, so it speaks last.
-    plain = [outlier for outlier in outliers if outlier.wording.kind not in _OF_SHAPE] or outliers
-    bar = _NEARLY * max(outlier.score for outlier in plain)
-    lead = next(outlier for outlier in plain if outlier.score >= bar)
+    strongest, lead = max(outlier.score for outlier in clear), _lead(clear)
+    plain = [outlier for outlier in outliers if outlier.wording.kind not in _OF_SHAPE]
     # The time is what a mentor asks next; after the time, what filled it.
     seconds = [o for o in plain if (o.wording.kind == "time") != (lead.wording.kind == "time")]
     focus = _focus(case.meter, row, lead.evidence.metric)
     if pause := lead.wording.kind == "pause":
         seconds = []
     figures = [lead, *sorted(seconds, key=lambda outlier: -outlier.score)[:1]]
+    words = sentence([(o.wording, o.evidence) for o in figures], row, len(case.meter.hands))
     moment = case.moment(
         at,
         lead.wording.topic,
-        sentence([(o.wording, o.evidence) for o in figures], row, len(case.meter.hands)),
+        words if pause or focus == row else with_peak(words, focus),
         (strongest + deviation) / 2,
         [outlier.evidence for outlier in figures],
         told_as=focus if pause else row,
     )
     return replace(moment, start_s=focus.start_s, end_s=focus.end_s)
+
+
+def _lead(outliers: list[_Outlier]) -> _Outlier:
+    """The most telling figure among those that are nearly the furthest out."""
+    # A distance from the usual curves is the hardest figure to act on, so it speaks last.
+    outliers = [o for o in outliers if o.wording.kind not in _OF_SHAPE] or outliers
+    if any(o.wording.kind == "pause" and o.score >= ALONE for o in outliers):
+        # Lost time and lack of motion only follow from the pause.
+        outliers = [o for o in outliers if o.wording.kind != "time" and o.wording.sign > 0]
+    bar = _NEARLY * max(outlier.score for outlier in outliers)
+    return next(outlier for outlier in outliers if outlier.score >= bar)
 
 
 def _outliers(case: Case, at: int) -> list[_Outlier]:
@@ -140,18 +152,15 @@ def _merit(case: Case, at: int, wording: Wording) -> Evidence | None:
 
 def _focus(meter: Meter, row: Row, metric: str) -> Row:
     """The seconds to replay: a pause itself, or the busiest part of a long nameless stretch."""
-    part, width = samples(row.start_s, row.end_s), round(_FOCUS_S * RATE_HZ)
-    long = row.scope == "stretch" and part.stop - part.start > 2 * width
     if metric == "pause":
-        pauses = runs(meter.paused[part])
-        first, end = pauses[np.diff(pauses).argmax()]
-    elif long and (density := _density(meter, metric)) is not None:
-        weights = np.convolve(np.nan_to_num(density[part]), np.hanning(width), "valid")
-        first, end = weights.argmax(), weights.argmax() + width
-    else:
+        return replace(row, **vars(meter.longest_pause(row, clipped=row.scope == "gesture")[0]))
+    long = row.scope == "stretch" and row.end_s - row.start_s > 2 * _FOCUS_S
+    if not long or (density := _density(meter, metric)) is None:
         return row
-    start_s, end_s = (float((part.start + sample) / RATE_HZ) for sample in (first, end))
-    return replace(row, start_s=start_s, end_s=end_s)
+    window = np.hanning(round(_FOCUS_S * RATE_HZ))
+    weights = np.convolve(np.nan_to_num(density[samples(row.start_s, row.end_s)]), window, "valid")
+    start_s = row.start_s + int(weights.argmax()) / RATE_HZ
+    return replace(row, start_s=start_s, end_s=start_s + _FOCUS_S)
 
 
 def _density(meter: Meter, metric: str) -> Floats | None:

@@ -19,7 +19,7 @@ from engine.motion.metrics import IDLE_MM_S
 from engine.motion.recording import RATE_HZ, SIDES, Side
 from engine.motion.trial import Trial
 
-Cause = Literal["untracked", "still", "swapped", "short", "other task"]
+Cause = Literal["untracked", "still", "too large", "swapped", "short", "other task"]
 
 _POINTS, _STRIDE = 11, 16  # an excerpt is 11 points, 16 samples apart: a little over 5 s
 _SIGNALS = 7  # of each hand: position, rotation and jaws
@@ -32,7 +32,7 @@ _LEAST_ECHO = {1: 0.45, 2: 0.62, 3: 0.72}
 _LEAST_ECHO_OF_MANY = 0.78
 _HIGHEST_USUAL_ECHO = 0.8
 _SWAP_GAIN = 1.15
-_STILL_SHARE, _MOVING_MM = 0.1, 10.0
+_SCALE_LIMIT, _MOVING_MM = 10.0, 10.0
 _SHORT_SHARE = 0.2
 
 
@@ -87,22 +87,29 @@ def screen_trial(screen: Screen, key: str, hands: dict[Side, Kinematics]) -> Unl
             f"Only the {next(iter(hands))} tool was tracked, where this task's trials have only "
             "the other, so the trial is not scored; check which tool is which hand.",
         )
-    return _still(screen, hands) or _short(screen, hands) or _foreign(screen, key, hands)
+    # In a fragment, a hand has had no time to move.
+    fragment = len(_moving(hands)) < _POINTS * _STRIDE
+    first, second = (_short, _out_of_scale) if fragment else (_out_of_scale, _short)
+    return first(screen, hands) or second(screen, hands) or _foreign(screen, key, hands)
 
 
-def _still(screen: Screen, hands: dict[Side, Kinematics]) -> Unlike | None:
-    still = [
-        side
+def _out_of_scale(screen: Screen, hands: dict[Side, Kinematics]) -> Unlike | None:
+    """A tool that should move and does not, or one that goes absurdly far."""
+    sizes = {
+        side: _reach(hand) / screen.reach_mm[side]
         for side, hand in hands.items()
         if screen.reach_mm.get(side, 0) > _MOVING_MM
-        and _reach(hand) < _STILL_SHARE * screen.reach_mm[side]
-    ]
-    if not still:
+    }
+    odd = [side for side, size in sizes.items() if not 1 / _SCALE_LIMIT < size < _SCALE_LIMIT]
+    if not odd:
         return None
-    side = still[0]
-    subject = "Neither tool ever moves" if len(still) == 2 else f"The {side} tool never moves"
+    side = odd[0]
+    still = sizes[side] < 1
+    subject = f"The {side} tool {'never moves' if still else 'goes implausibly far'}"
+    if still and len(odd) == 2 and max(sizes.values()) < 1:
+        subject = "Neither tool ever moves"
     return Unlike(
-        "still",
+        "still" if still else "too large",
         f"{subject} (a reach of {_reach(hands[side]):.0f} mm, where this task's trials reach about "
         f"{screen.reach_mm[side]:.0f} mm), so the trial is not scored; check the tracking and "
         "the file's units.",

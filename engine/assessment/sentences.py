@@ -114,6 +114,11 @@ def sentence(figures: list[tuple[Wording, Evidence]], row: Row, hands: int) -> s
     return "; ".join(clauses) + "."
 
 
+def with_peak(words: str, peak: Row) -> str:
+    """A sentence about a long stretch, with where in it to look."""
+    return f"{words[:-1]}; this shows most around {_clock(round((peak.start_s + peak.end_s) / 2))}."
+
+
 def count_sentence(tries: int, matching: int, total: int, many: str) -> str:
     """A step done more or less often than usual; `matching` reference repetitions do likewise."""
     if tries == 0:

@@ -13,7 +13,7 @@ import numpy as np
 from engine.arrays import Bools, Floats
 from engine.assessment.coding_result import STRETCHES, Coding
 from engine.assessment.reference_model import SAMPLE_PHASES, Reference
-from engine.motion.alignment import warp_times
+from engine.motion.alignment import warp_seconds, warp_times
 from engine.motion.channels import is_rotation
 from engine.motion.metrics import COLUMN, METRICS, Meter
 from engine.motion.recording import RATE_HZ, SIDES, Side
@@ -96,6 +96,9 @@ def survey_trial(
     hands = [feature_hand(key) for key in FEATURES]
     for at, row in enumerate(rows):
         values[at, : len(METRICS)] = meter.measure(row, _steps(row, structure))
+        if row.scope == "stretch" and np.isfinite(values[at, COLUMN["pause"]]):
+            # A stretch's edges mean nothing, so they cut no pause short.
+            values[at, COLUMN["pause"]] = meter.longest_pause(row, clipped=False)[1]
         seen = {side: meter.tracked_share(row, side) >= LEAST_TRACKED for side in meter.hands}
         whole[at] = [seen.get(hand, False) if hand else all(seen.values()) for hand in hands]
         whole[at, COLUMN["time"]] = any(seen.values())
@@ -106,7 +109,8 @@ def survey_trial(
         if f"{side}.x" in reference.channels and side not in meter.hands:
             whole[:, COLUMN["pause"]] = False
     if coding is not None:
-        values[:, len(METRICS) :] = _shapes(rows, reference, coding)
+        aligned = np.array([_on_its_own_step(row, reference, coding) for row in rows])
+        values[aligned, len(METRICS) :] = _shapes(rows, reference, coding)[aligned]
     return Survey(tuple(rows), values, whole)
 
 
@@ -158,6 +162,21 @@ def _steps(row: Row, structure: Structure) -> tuple[Span, ...]:
     if row.scope == "repetition" and row.repetition is not None:
         return structure.repetitions[row.repetition].gestures
     return ()
+
+
+def _on_its_own_step(row: Row, reference: Reference, coding: Coding) -> bool:
+    """A retry or an extra gesture is laid over another step's curves, so its shape says nothing."""
+    if row.scope != "gesture" or row.repetition is None:
+        return True
+    for step in reference.steps:
+        if step.label == row.name:
+            start_s, end_s = warp_seconds(
+                coding.warps[row.repetition], np.array([step.start, step.end])
+            )
+            shared = min(end_s, row.end_s) - max(start_s, row.start_s)
+            if 2 * shared >= max(end_s - start_s, row.end_s - row.start_s):
+                return True
+    return False
 
 
 def _shapes(rows: list[Row], reference: Reference, coding: Coding) -> Floats:

@@ -46,7 +46,7 @@ def default_reference(trials: Sequence[Trial]) -> tuple[tuple[str, ...], str]:
     Scores come first, because stated experts can perform poorly.
     """
     rated = sorted(
-        (trial for trial in trials if trial.score), key=lambda t: -t.score.total if t.score else 0
+        (trial for trial in trials if trial.score), key=lambda t: -t.score.merit if t.score else 0
     )
     if len({trial.trainee for trial in rated}) >= 2:
         best = rated[: math.ceil(len(rated) / 4)]

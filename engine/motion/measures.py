@@ -3,7 +3,7 @@
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.motion.kinematics import rotation_between
+from engine.motion.kinematics import rotation_between, runs
 from engine.motion.recording import RATE_HZ
 
 # A surge of speed counts as a movement of its own once it rises and falls by this much.
@@ -68,6 +68,27 @@ def closings(openness: Floats) -> Ints:
     decided = np.flatnonzero(~((openness >= CLOSED) & (openness <= OPEN)))
     state = openness[decided]
     return decided[1:][(state[:-1] > OPEN) & (state[1:] < CLOSED)]
+
+
+def stillness(activity: Floats) -> Floats:
+    """1 for a tool well at rest, a half at the limit of idleness, and far below 0 in motion.
+
+    With a sharp limit, a hair's difference between two devices would cut a pause in two.
+    """
+    return np.minimum(0.5 + 2 * (1 - activity), 1.0)
+
+
+def pauses(activity: Floats) -> tuple[Ints, Floats]:
+    """The first and the (excluded) last sample of each pause, and a running total of still seconds.
+
+    A twitch shortens a pause without ending it. Gaps are allowed, and end it. Waiting for the
+    recording to start or to stop is no pause.
+    """
+    total = np.r_[0, np.cumsum(np.nan_to_num(stillness(activity), nan=-1e4))] / RATE_HZ
+    credit = total - np.minimum.accumulate(total)
+    found = [(first - 1, first + credit[first:end].argmax()) for first, end in runs(credit > 0)]
+    inner = [(first, end) for first, end in found if first > 0 and end < len(activity)]
+    return np.array(inner, dtype=np.int64).reshape(-1, 2), total
 
 
 def sparc(speed: Floats) -> float:

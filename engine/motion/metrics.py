@@ -95,9 +95,10 @@ class Meter:
 
     def __init__(self, recording: Recording) -> None:
         self.hands = kinematics(recording)
-        self.idle = {side: _idle(hand) for side, hand in self.hands.items()}
-        self.paused: Bools = np.logical_and.reduce(list(self.idle.values()))
-        self.centres = {side: _centre(hand, self.paused) for side, hand in self.hands.items()}
+        self._activity = {side: _activity(hand) for side, hand in self.hands.items()}
+        busiest = np.max(list(self._activity.values()), axis=0)
+        self.centres = {side: _centre(hand, busiest < 1) for side, hand in self.hands.items()}
+        self._pauses, self._rested_s = measures.pauses(busiest)
         self.peaks = {side: measures.speed_peaks(hand.speed) for side, hand in self.hands.items()}
         self.grasps = {
             side: measures.closings(hand.openness)
@@ -118,10 +119,21 @@ class Meter:
             of_hand = self._measure_hand(side, part) | self._mean_smoothness(side, steps or [span])
             found |= {f"{side}.{kind}": value for kind, value in of_hand.items()}
         if all(f"{side}.path" in found for side in self.hands):
-            found["pause"] = np.diff(runs(self.paused[part])).max(initial=0) / RATE_HZ
+            found["pause"] = self.longest_pause(span)[1]
             if len(self.hands) == 2:
                 found |= self._measure_pair(part)
         return np.array([found.get(key, np.nan) for key in METRICS], dtype=float)
+
+    def longest_pause(self, span: Span, clipped: bool = True) -> tuple[Span, float]:
+        """The pause with most of its time in a span, cut to it or whole, and its still seconds."""
+        part = samples(span.start_s, span.end_s)
+        inside = self._pauses.clip(part.start, part.stop)
+        seconds = np.diff(self._rested_s[inside.clip(0, len(self._rested_s) - 1)])
+        if not (seconds > 0).any():
+            return Span(span.start_s, span.start_s), 0.0
+        first, end = (inside if clipped else self._pauses)[seconds.argmax()].tolist()
+        still_s = float(self._rested_s[end] - self._rested_s[first])
+        return Span(first / RATE_HZ, end / RATE_HZ), still_s
 
     def tracked_share(self, span: Span, side: Side) -> float:
         """The share of a span's samples in which the hand was seen."""
@@ -142,7 +154,7 @@ class Meter:
             "reach": measures.reach(position),
             "excursion": np.linalg.norm(position - self.centres[side], axis=1).max(),
             "top_speed": speed.max(),
-            "idle": 100 * self.idle[side][part][tracked].mean(),
+            "idle": 100 * measures.stillness(self._activity[side][part][tracked]).clip(0).mean(),
             "volume": measures.working_volume(position),
             "submovements": np.ptp(np.searchsorted(self.peaks[side], [part.start, part.stop])),
         }
@@ -190,9 +202,12 @@ class Meter:
         return found
 
 
-def _idle(hand: Kinematics) -> Bools:
-    still = hand.speed < IDLE_MM_S
-    return still if hand.angular_speed is None else still & ~(hand.angular_speed > IDLE_DEGREES_S)
+def _activity(hand: Kinematics) -> Floats:
+    """Travel or turning, whichever is more, as a multiple of the most that counts as idle."""
+    travel = hand.speed / IDLE_MM_S
+    if hand.angular_speed is None:
+        return travel
+    return np.maximum(travel, np.nan_to_num(hand.angular_speed) / IDLE_DEGREES_S)
 
 
 def _centre(hand: Kinematics, paused: Bools) -> Floats:
