@@ -92,7 +92,8 @@ def fill(view: View) -> list[Any]:
             details(
                 "The mathematics",
                 html.P(
-                    "Each axis is an atom's code: its weight in one repetition, in units of the "
+                    "Each axis is an atom's code: its weight in one repetition, in units of half "
+                    "the "
                     "channel's usual span. With fewer than three atoms, the residual joins them. "
                     "All channels together shows the principal directions of every code. The "
                     "region is a 95% prediction ellipsoid for a new repetition of the reference's "
@@ -218,7 +219,8 @@ def _by_cluster(points: Points) -> tuple[list[Group], str]:
     )
     return (
         groups,
-        f"The codes alone fall into {count} {distinct}clusters. {follow} (agreement {agreements[best]:.2f}, where 1 is exact).",
+        f"The codes alone fall into {count} {distinct}clusters. {follow} (agreement "
+        f"{agreements[best]:.2f}, where 1 is exact).",
     )
 
 
@@ -233,7 +235,10 @@ _GROUPINGS: dict[str, Any] = {"level": _by_level, "trainee": _by_trainee, "clust
 def _within_region(scatter: Scatter, nouns: str) -> str:
     region = scatter.space.region(scatter.axes)
     if region is None:
-        return f"These are {len(scatter.labels)} {nouns}; the reference has too few to draw its region."
+        return (
+            f"These are {len(scatter.labels)} {nouns}; the reference has too few to draw its "
+            "region."
+        )
     inside = region.contains(scatter.space.points[:, list(scatter.axes)])
     shares = {g.name: inside[g.members].mean() for g in scatter.groups if len(g.members)}
     low, high = min(shares, key=shares.__getitem__), max(shares, key=shares.__getitem__)

@@ -6,7 +6,6 @@ import dash_mantine_components as dmc
 import numpy as np
 from dash import ALL, Dash, Input, Output, State, ctx, dcc, html
 
-from engine.assessment.reference_model import Reference
 from engine.errors import Refusal
 from engine.motion.channels import channel_name, is_rotation
 from engine.motion.gestures import gesture_name, repetition_noun
@@ -37,7 +36,7 @@ def layout(view: View) -> Any:
         return [*top, _first_choice(view)]
     current = models.load_model(view.workspace, view.task)
     reference = current.model.reference
-    channel = view.choice("channel", reference.channels, _widest(reference))
+    channel = view.choice("channel", reference.channels, reference.widest)
     names = {name: channel_name(name) for name in reference.channels}
     sentence, figure = _channel(view.task, channel)
     overview = atoms.all_channels(
@@ -232,18 +231,10 @@ def _channel(task: str, channel: str) -> tuple[str, Figure]:
     owned = channel_name(channel).lower().replace(",", "'s")
     sentence = (
         f"The {owned} spans about {extent} in a {noun}. The trend and {patterns} local "
-        f"pattern{'' if patterns == 1 else 's'} account for {1 - found.error**2:.0%} of that motion."
+        f"pattern{'' if patterns == 1 else 's'} account for {1 - found.error**2:.0%} of that "
+        "motion."
     )
     return sentence, figure
-
-
-def _widest(reference: Reference) -> str | None:
-    """The turn that the reference makes most of, since turns say more of technique than moves."""
-    return max(
-        reference.moving,
-        key=lambda name: (is_rotation(name), reference.channels[name].scale),
-        default=None,
-    )
 
 
 def _mathematics(current: models.Learned) -> Any:

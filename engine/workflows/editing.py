@@ -1,7 +1,7 @@
 """Changing what is known about a trial."""
 
 import datetime as dt
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from sqlalchemy import select
@@ -26,27 +26,39 @@ def trial_row(session: Session, trial_id: int) -> TrialRow:
 
 
 def edit_trial(workspace: Workspace, trial_id: int, field: str, value: Any, was: Any) -> None:
-    """Set a trial's task, trainee, attempt, level or date, if it is still what the editor saw."""
+    edit_trials(workspace, field, value, {trial_id: was})
+
+
+def edit_trials(workspace: Workspace, field: str, value: Any, was: Mapping[int, Any]) -> None:
+    """Set the task, trainee, attempt, level or date of some trials, or of none.
+
+    `was` holds, by trial, the value that the editor saw, so that no one's change is overwritten.
+    """
     value = _checked(field, value)
     with workspace.write() as session:
-        row = trial_row(session, trial_id)
-        stored = row.trainee.name if field == "trainee" else getattr(row, field)
-        if stored == value:
-            return
-        if str(stored or "") != str(was or ""):
-            raise Refusal(
-                f"Someone changed the {field} of {row.name} to “{stored or 'none'}” meanwhile; "
-                "look again, and repeat your change if it still holds."
-            )
-        if field == "trainee":
-            row.trainee = trainee_named(session, value, row.simulated)
-            drop_unused_trainees(session)
-        elif field == "task":
-            row.task = task_named(session, value, row.simulated)
-        else:
-            setattr(row, field, value)
-        row.edited = sorted({*row.edited, field})
-        workspace.log(session, "changed", row, field)
+        for trial_id, seen in was.items():
+            row = trial_row(session, trial_id)
+            stored = row.trainee.name if field == "trainee" else getattr(row, field)
+            if stored == value:
+                continue
+            if str(stored or "") != str(seen or ""):
+                raise Refusal(
+                    f"Someone changed the {field} of {row.name} to “{stored or 'none'}” "
+                    "meanwhile; look again, and repeat your change if it still holds."
+                )
+            _set(session, row, field, value)
+            workspace.log(session, "changed", row, field)
+        drop_unused_trainees(session)
+
+
+def _set(session: Session, row: TrialRow, field: str, value: Any) -> None:
+    if field == "trainee":
+        row.trainee = trainee_named(session, value, row.simulated)
+    elif field == "task":
+        row.task = task_named(session, value, row.simulated)
+    else:
+        setattr(row, field, value)
+    row.edited = sorted({*row.edited, field})
 
 
 def _checked(field: str, value: Any) -> Any:

@@ -35,10 +35,14 @@ class JobKind:
 KINDS = {
     "demo": JobKind("Preparing the demo", "main", "engine.workflows.demo:load_demo"),
     "import": JobKind("Importing", "files", "engine.workflows.uploading:import_uploaded"),
+    "answer": JobKind("Importing", "files", "engine.workflows.uploading:import_answered"),
     "learn": JobKind("Learning {task}", "main", "engine.workflows.learning:learn"),
     "assess": JobKind("Assessing {task}", "follow-up", "engine.workflows.assessing:assess_all"),
     "validate": JobKind(
         "Checking skill estimates for {task}", "checks", "engine.workflows.skill:validate"
+    ),
+    "alignment": JobKind(
+        "Measuring alignment", "follow-up", "engine.workflows.examining:measure_alignment"
     ),
     "video": JobKind("Converting videos", "video", "engine.workflows.videos:convert_waiting"),
 }
@@ -63,7 +67,11 @@ class Job:
 
 
 class Cancelled(Exception):
-    pass
+    """A mentor stopped the job."""
+
+
+class Closing(Exception):
+    """The program is ending. The job is later reported as interrupted."""
 
 
 @dataclass
@@ -160,7 +168,7 @@ class Jobs:
         while queued := self._lanes[lane].get():
             try:
                 self._perform(*queued)
-            except (Refusal, Cancelled):
+            except (Refusal, Cancelled, Closing):
                 pass  # the job's row says so
             except Exception:
                 logging.getLogger(__name__).exception("A %s job failed", queued[2])
@@ -172,7 +180,7 @@ class Jobs:
 
         def progress(share: float, message: str) -> None:
             if live.cancelled.is_set():
-                raise Cancelled
+                raise Cancelled if self._alive.is_locked else Closing
             live.share, live.message = share, message
             echo(share, message)
 
@@ -184,9 +192,10 @@ class Jobs:
                 self._after(workspace, self)
             self._mark(workspace, job_id, state="done", result=result)
             return result
+        except Closing:
+            raise
         except Cancelled:
-            if self._alive.is_locked:
-                self._mark(workspace, job_id, state="cancelled")
+            self._mark(workspace, job_id, state="cancelled")
             raise
         except Exception as error:
             unexpected = "Something unexpected went wrong; the server's output has the details."

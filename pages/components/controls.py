@@ -1,10 +1,10 @@
 """Controls whose values live in the URL."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import dash_mantine_components as dmc
-from dash import Dash, Input
+from dash import ALL, Dash, Input, State, ctx
 
 from pages.shell.page import View
 
@@ -54,3 +54,16 @@ def task_title(task: str) -> str:
 def task_picker(view: View) -> Any:
     """At most one on a page; its callback is registered for all pages."""
     return select("task", "Task", {task: task_title(task) for task in view.tasks}, view.task)
+
+
+def on_press(app: Dash, kind: str, *states: State) -> Callable[[Callable[..., None]], None]:
+    """Call a function with `value`, then the states, when a button `{kind: value}` is pressed."""
+
+    def register(act: Callable[..., None]) -> None:
+        @app.callback(Input({kind: ALL}, "n_clicks"), *states)
+        def pressed(_: list, *values: Any) -> None:
+            # Dash also calls when such a button merely appears.
+            if ctx.triggered_id and ctx.triggered[0]["value"]:
+                act(ctx.triggered_id[kind], *values)
+
+    return register

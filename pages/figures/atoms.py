@@ -134,7 +134,7 @@ def _at_usual_size(reference: Reference, channel: str) -> Floats:
     place = list(reference.channels).index(channel)
     codes = np.ma.masked_invalid(reference.held_out.codes[:, place, : len(model.atoms)])
     sizes = np.copysign(np.sqrt((codes**2).mean(axis=0).filled(1)), codes.mean(axis=0).filled(1))
-    return model.scale * sizes[:, None] * model.atoms
+    return model.code_unit * sizes[:, None] * model.atoms
 
 
 def _line(seconds: Floats, values: Floats, colour: str, width: float, unit: str) -> dict[str, Any]:

@@ -35,7 +35,12 @@ LEVEL_COLOURS = {"novice": ORANGE, "intermediate": PINK, "expert": BLUE, None: G
 LEVEL_SYMBOLS = {"novice": "circle", "intermediate": "square", "expert": "diamond", None: "cross"}
 HAND_COLOURS = {"left": SKY, "right": VERMILION}
 SEQUENTIAL = [[0, "rgba(47, 154, 163, 0.04)"], [0.5, "rgba(47, 154, 163, 0.7)"], [1, "#0b6e75"]]
-DIVERGING = [[0, BLUE], [0.5, "rgba(148, 158, 171, 0.08)"], [1, VERMILION]]
+DIVERGING = [
+    [0, BLUE],
+    [0.5, "rgba(31, 131, 196, 0)"],
+    [0.5, "rgba(213, 94, 0, 0)"],
+    [1, VERMILION],
+]
 
 _AXIS = {
     "gridcolor": GRID,

@@ -19,7 +19,12 @@ def layout(viewer: Viewer) -> list[Any]:
         return []
     jobs = context.jobs().list(context.workspace())
     return [
-        html.Div(_rows(jobs), id="job-bar", className="job-bar", role="status"),
+        # The upload script draws its own progress in "uploads".
+        html.Div(
+            [html.Div(id="uploads"), html.Div(_rows(jobs), id="job-bar")],
+            className="job-bar",
+            role="status",
+        ),
         dcc.Interval(id="job-clock", interval=_interval(jobs)),
         dcc.Store(id="jobs-seen", data=_states(jobs)),
         # The kinds of job that have just ended. A page that must not be redrawn listens to this.
@@ -59,8 +64,10 @@ def register(app: Dash) -> None:
     app.clientside_callback(
         f"""ended => {{
             const needed = {needs}[location.pathname] || [];
-            if (ended.kinds.some(kind => needed.includes(kind))) surgeme.redraw();
+            const outdated = ended.kinds.some(kind => needed.includes(kind));
+            return outdated ? ended : dash_clientside.no_update;
         }}""",
+        Output("redraw", "data"),
         Input("jobs-ended", "data"),
     )
 
