@@ -38,6 +38,15 @@ def sentinels(position: Floats) -> Bools:
     return lost
 
 
+def alternates(position: Floats) -> bool:
+    """Whether each sample is much nearer to the one a few rows on than to the next."""
+    start = position[~np.isnan(position[:, 0])][:200]
+    if len(start) < 12:
+        return False
+    step, *later = (np.median(lengths(start[lag:] - start[:-lag])) for lag in (1, 2, 3))
+    return bool(0 < 5 * min(later) < step)
+
+
 def out_of_reach(position: Floats) -> Bools:
     """Positions far outside the space that the tool works in."""
     distance = lengths(position - np.median(position, axis=0))

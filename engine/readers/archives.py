@@ -68,9 +68,13 @@ def members(paths: Sequence[Path], scratch: Path) -> Iterator[Member]:
     total, done = sum(sizes) or 1, 0
     for (name, path), size in zip(files, sizes, strict=True):
         allowance = _Allowance(limits.ZIP_ENTRIES, limits.UNZIPPED_BYTES)
-        member = Member(_tidy(name), done / total, partial(path.open, "rb"))
+        member = Member(_tidy(name), done / total, partial(_open_bytes, path))
         yield from _expand(member, size, size / total, 0, allowance, scratch)
         done += size
+
+
+def _open_bytes(path: Path) -> IO[bytes]:
+    return path.open("rb")
 
 
 def _expand(

@@ -1,5 +1,6 @@
 """ROS 1 and ROS 2 bags: every topic of poses, transforms or points, with a dVRK arm's jaw."""
 
+import shutil
 import tempfile
 from array import array
 from collections.abc import Iterator, Sequence
@@ -74,7 +75,10 @@ def _opened(path: Path, suffix: str) -> Iterator[AnyReader]:
     with tempfile.TemporaryDirectory(dir=None if path.suffix == suffix else path.parent) as folder:
         if path.suffix != suffix:  # rosbags goes by the extension, which a kept file lacks
             link = Path(folder) / f"bag{suffix}"
-            link.hardlink_to(path)
+            try:
+                link.hardlink_to(path)
+            except OSError:  # a memory stick has no links
+                shutil.copyfile(path, link)
             path = link
         try:
             with AnyReader([path], default_typestore=get_typestore(Stores.LATEST)) as bag:

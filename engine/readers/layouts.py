@@ -1,6 +1,7 @@
 """The table layouts that are recognised, and a proposal for any other."""
 
 import math
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -17,6 +18,8 @@ JIGSAWS_RATE_HZ = 30.0
 JIGSAWS_TOOLS = {"left": 57, "right": 38}
 # PSM1 is the right hand on most rigs, so it is proposed, but never assumed.
 USUAL_ARMS: dict[Side, str] = {"right": "PSM1", "left": "PSM2"}
+MOST_TOOLS = 8
+_WHOSE_ROW = re.compile(r"(hand|side|tool|arm|sensor|instrument|port|tracker)(id|name|number)?")
 
 
 def table_source(table: Table) -> Source:
@@ -151,6 +154,7 @@ def _rostopic(source: Source) -> Source:
 
 def _any_table(table: Table, source: Source) -> Source:
     if source.tools:
+        source = replace(source, tools=_taking_turns(source))
         positions = [name for tool in source.tools for name in tool.position]
         # Alike for a file of one hand and a file of the other, or of both.
         aside = columns.SIDE_WORDS.keys() | cells.UNIT_WORDS
@@ -177,6 +181,16 @@ def _any_table(table: Table, source: Source) -> Source:
     )
     settled = Answers(time=time, device=f"Table {source.kind[:4]}")
     return replace(source, tools=tools, settled=settled, tools_are_guessed=True)
+
+
+def _taking_turns(source: Source) -> list[Tool]:
+    """Several tools in place of one, if a column says which each row is about."""
+    for name in source.columns:
+        if len(source.tools) == 1 and _WHOSE_ROW.fullmatch(cells.key(name)):
+            marks = sorted(set(source.sample(name)))
+            if 1 < len(marks) <= MOST_TOOLS:
+                return [replace(source.tools[0], name=mark, turn_column=name) for mark in marks]
+    return source.tools
 
 
 def _is_clock(values: Floats) -> bool:

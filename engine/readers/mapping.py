@@ -45,6 +45,8 @@ class Tool:
     rotation: str | None = None  # one of ORIENTATIONS, where the columns' names settle it
     time: str | None = None  # where it has a clock of its own, as a bag's topics do
     frame: str = ""  # its coordinate frame, where the file names one
+    # Where tools take turns in the same columns: the column that says whose a row is.
+    turn_column: str | None = None
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from engine.motion.cleaning import clean_together, without_flips
 from engine.motion.clock import counted, mend_clock
 from engine.motion.recording import SIDES, Hand, Recording, Side
 from engine.readers import cells
-from engine.readers.mapping import MILLIMETRES, NONE, SECONDS, Source, Tool
+from engine.readers.mapping import MILLIMETRES, NONE, SECONDS, Answers, Source, Tool
 from engine.readers.rotations import quaternions
 from engine.readers.settling import Plan, is_text_time
 
@@ -24,6 +24,7 @@ LOST_STATUS = re.compile(
     r"occluded|untracked|timeout|off.?angle).*"
 )
 DAY_S = 86_400
+LATEST_S = 1e12  # anything beyond is a sentinel
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,37 +93,49 @@ def read_source(source: Source, plan: Plan) -> Reading:
     clock = source.counter if answers.time == NONE else answers.time
     is_text = clock is not None and is_text_time(source, clock)
     numbers = [n for t in hands.values() for n in (*t.position, *t.orientation, t.gripper, t.time)]
-    texts = [tool.status for tool in hands.values()]
+    texts = [name for tool in hands.values() for name in (tool.status, tool.turn_column)]
     (texts if is_text else numbers).append(clock)
     if both := set(filter(None, numbers)) & set(texts):
         raise Refusal(f"The column {cells.shown(both.pop())} is given two uses; choose again.")
-    values = source.read(*([*dict.fromkeys(filter(None, group))] for group in (numbers, texts)))
+    read = source.read(*([*dict.fromkeys(filter(None, group))] for group in (numbers, texts)))
+    own = {side: _own_rows(tool, read) for side, tool in hands.items()}
+    positions = {side: _position(tool, own[side]) for side, tool in hands.items()}
     notes = list(plan.notes)
-    positions = {side: _position(tool, values) for side, tool in hands.items()}
     scale = _scale(list(positions.values()), answers.units or "", source.settled.units, notes)
     frames = sorted({tool.frame for tool in hands.values()} - {""})
     device = f"{answers.device}{', frame ' if frames else ''}{' and '.join(frames)}"
-    by_clock: dict[str | None, dict] = {}
+    parts: dict[object, Recording] = {}
     for side, tool in hands.items():
-        lost = np.isnan(positions[side][:, 0])
+        values, position = own[side], positions[side]
+        lost = np.isnan(position[:, 0])
         if lost.any():
             notes.append(f"{side.capitalize()} hand: {counted(int(lost.sum()), 'sample')} lost.")
-        hand = _hand(tool, values, positions[side] * scale, lost, answers.angles == "degrees")
-        by_clock.setdefault(tool.time, {})[side] = hand
-    parts = []
-    for own_clock, group in by_clock.items():
-        rows = len(next(iter(group.values())).position)
-        if own_clock:
-            times = values[own_clock]
-        elif answers.rate:
-            times = _row_numbers(values.get(clock or ""), rows, notes) / answers.rate
-        elif is_text:
-            times = _clock_seconds(values[clock or ""])
-        else:
-            times = values[clock or ""] * SECONDS[answers.time_unit or ""]
-        times = np.where(np.abs(times) < 1e12, times, np.nan)
-        parts.append(Recording(times, group, device, tuple(notes)))
-    return Reading(tuple(parts))
+        position *= scale
+        if (shared := (tool.time, tool.turn_column and tool.name)) not in parts:
+            stamps = values.get(tool.time or clock or "")
+            parts[shared] = Recording(_times(stamps, len(lost), answers, notes), {}, device)
+        parts[shared].hands[side] = _hand(tool, values, position, lost, answers.angles == "degrees")
+    return Reading(tuple(replace(part, repairs=tuple(notes)) for part in parts.values()))
+
+
+def _own_rows(tool: Tool, values: dict[str, Any]) -> dict[str, Any]:
+    if tool.turn_column is None:
+        return values
+    marks = values[tool.turn_column]
+    is_own = {mark: cells.key(mark) == cells.key(tool.name) for mark in set(marks)}
+    if not any(is_own.values()):
+        raise Refusal(f"No row is about {cells.shown(tool.name)}; choose a tool by its name.")
+    rows = np.array([is_own[mark] for mark in marks])
+    return {name: column[rows] for name, column in values.items()}
+
+
+def _times(stamps: Any, rows: int, answers: Answers, notes: list[str]) -> Floats:
+    if answers.rate:
+        return _row_numbers(stamps, rows, notes) / answers.rate
+    if stamps.dtype == object:
+        return _clock_seconds(stamps)
+    seconds = stamps * SECONDS[answers.time_unit or ""]
+    return np.where(np.abs(seconds) < LATEST_S, seconds, np.nan)
 
 
 def _position(tool: Tool, values: dict[str, Any]) -> Floats:
@@ -132,6 +145,11 @@ def _position(tool: Tool, values: dict[str, Any]) -> Floats:
     if tool.status:
         position[_lost_by_status(values[tool.status])] = np.nan
     position[glitches.sentinels(position)] = np.nan
+    if glitches.alternates(position):
+        raise Refusal(
+            "Its rows alternate between places, as if several tools took turns; "
+            "add a column named tool that says whose each row is."
+        )
     return position
 
 
@@ -179,10 +197,10 @@ def _hand(tool: Tool, values: dict[str, Any], position: Floats, lost: Bools, deg
 
 def _row_numbers(counter: Floats | None, rows: int, notes: list[str]) -> Floats:
     """Each row's place in time, counted in rows. A frame counter shows which are missing."""
-    steps = np.diff(counter) if counter is not None and rows > 2 else np.zeros(1)
-    if counter is None or not np.isfinite(counter).all() or not np.median(steps) > 0:
+    is_sound = counter is not None and counter.dtype != object and np.isfinite(counter).all()
+    if counter is None or not is_sound or rows < 3 or (step := np.median(np.diff(counter))) <= 0:
         return np.arange(rows, dtype=float)
-    places = (counter - counter[0]) / np.median(steps)
+    places = (counter - counter[0]) / step
     if places[1] > 1.5:
         notes.append("The first row is older than the rest; it was kept as the row before them.")
         places[1:] -= places[1] - 1

@@ -76,7 +76,7 @@ class RosterSheet:
     header: Row
 
     def read(self, answers: Answers, scales: Mapping[str, Scale]) -> Roster:
-        rows = []
+        rows: list[Row] = []
         for line, row in self.sheet.rows():
             limits.check_rows(len(rows), limits.SHEET_ROWS)
             if line > self.header[0] and row != self.header[1] and not cells.is_units(row):

@@ -46,6 +46,8 @@ def settle(source: Source, given: Answers, file_name: str) -> Plan:
     planner.clock(hands)
     oriented: dict = {side: planner.orient(tool) for side, tool in hands.items()}
     answers = replace(planner.answers, **{**dict.fromkeys(SIDES), **oriented})
+    if len(rotations := {tool.rotation for tool in oriented.values()} - {None}) == 1:
+        answers = replace(answers, orientation=rotations.pop())
     return Plan(answers, tuple(dict.fromkeys(planner.questions)), tuple(planner.notes))
 
 
@@ -104,7 +106,7 @@ class _Planner:
     def _named_hands(self, answers: Answers) -> dict[Side, Tool]:
         said = {side: getattr(answers, side) for side in SIDES}
         hands = {s: self._tool(tool, s) for s, tool in said.items() if tool not in (None, NONE)}
-        if len({tool.position for tool in hands.values()}) < len(hands):
+        if len({(t.position, t.turn_column and t.name) for t in hands.values()}) < len(hands):
             raise Refusal(
                 "Both hands are given the same tool; choose one for each, or leave one out."
             )
@@ -135,10 +137,15 @@ class _Planner:
         position_columns = tuple(map(self._column, said.position))
         # A bag's columns keep their topic's clock and frame, however they were chosen.
         known = next((t for t in self.source.tools if t.position == position_columns), said)
+        turn_columns = tuple(map(self._column, said.orientation))
+        # A form sends back the rotation that was proposed, beside the one that was chosen.
+        named = known.rotation if known is not said and turn_columns == known.orientation else None
         return replace(
             said,
             position=position_columns,
-            orientation=tuple(map(self._column, said.orientation)),
+            orientation=turn_columns,
+            rotation=named if self.given.orientation else said.rotation or named,
+            turn_column=self._column(known.turn_column) if known.turn_column else None,
             gripper=self._column(said.gripper) if said.gripper else None,
             status=self._column(status) if (status := said.status or known.status) else None,
             time=self._column(known.time) if known.time else None,
@@ -227,6 +234,8 @@ class _Planner:
         # Names such as "qw" leave no doubt, whereas roll, pitch and yaw only suggest an order.
         named = tool.rotation if tool.rotation in kinds else None
         rotation = said if said in kinds and (not named or len(kinds) > 2) else named
+        if said in kinds and said != rotation:
+            self.notes.append(f"Its columns name their own order, so {said} was not used.")
         if rotation is None:
             text = {
                 4: "In what order are the quaternion's parts?",
@@ -237,7 +246,7 @@ class _Planner:
         if len(tool.orientation) == 3 and self.answers.angles is None:
             angles = columns.unit_in(tool.orientation, columns.ANGLES)
             sizes = np.abs(np.concatenate([self._sample(name) for name in tool.orientation]))
-            if angles is None and ((sizes > 7) & (sizes <= 360)).mean() > 0.1:
+            if angles is None and ((sizes > 7) & (sizes <= 360)).sum() > 0.1 * len(sizes):
                 angles = "degrees"
             if angles is None:
                 self.questions.append(choice("angles", "Are the angles in degrees or radians?"))

@@ -48,7 +48,7 @@ class Sheet:
     is_unicode: bool = True
 
     def slices(self, characters: int = SLICE_CHARACTERS) -> Iterator[tuple[int, list[str]]]:
-        """The lines, some at a time, after the first's number. A whole file ends in an empty one."""
+        """Some lines at a time, after the first's number. A last line end gives an empty line."""
         with self.open() as text:
             start, rest = 1, ""
             while block := text.read(characters):
@@ -139,7 +139,7 @@ def open_sheet(path: Path, suffix: str) -> Sheet:
     if dialect is None:
         raise Refusal("Its columns cannot be told apart; save it as CSV or as Excel.")
     return Sheet(
-        opener, dialect.delimiter.strip(" ") or None, is_unicode=encoding.startswith("utf")
+        opener, (dialect.delimiter or "").strip(" ") or None, is_unicode=encoding.startswith("utf")
     )
 
 
@@ -158,7 +158,8 @@ def _open_workbook(path: Path) -> Sheet:
             ]
     except (CalamineError, *ZIP_ERRORS, OSError, ValueError) as error:
         raise Refusal(
-            "The workbook is damaged or locked with a password; save it again without one."
+            "The workbook is damaged, locked with a password, or spans over 100 million cells; "
+            "save the table alone as CSV."
         ) from error
     filled = [sheet for sheet in sheets if sheet.height]
     if not filled:

@@ -166,6 +166,16 @@ def test_tools_are_found_by_name(pattern, tools):
     assert [tool.name for tool in named_tools(names)] == tools
 
 
+@pytest.mark.parametrize(("marks", "answers"), [("LR", {}), ("12", {"left": "1", "right": "2"})])
+def test_hands_in_alternate_rows(tmp_path, marks, answers):
+    rows = np.hstack([np.column_stack([T, motion(side, T)[0]]) for side in ("left", "right")])
+    columns = dict(zip("txyz", rows.reshape(-1, 4).T, strict=True))
+    path = write(tmp_path, "a.csv", table(columns | {"Tool": marks * 60}))
+    assert_is_motion(read(path, units="mm", **answers).cleaned(), orientation=False)
+    with pytest.raises(Refusal, match="alternate"):
+        read(write(tmp_path, "left.csv", table(columns)), units="mm").cleaned()
+
+
 def test_a_wrong_unit_is_refused_or_set_aside(tmp_path):
     with pytest.raises(Refusal, match=r"metres.*--units"):
         read(write(tmp_path, "left.csv", table(XYZ)), units="m", rate=30)
@@ -188,6 +198,7 @@ def test_a_tracker_that_sees_nothing_at_first(tmp_path):
 
 CLEAN = files.plain()
 HEADER, BODY = CLEAN.split("\n", 1)
+SIDELESS = HEADER.replace("left_", "").replace("right_", "")
 AS_SAVED = {
     "semicolons and decimal commas": CLEAN.replace(",", ";").replace(".", ","),
     "quoted decimal commas": "\n".join(
@@ -200,7 +211,7 @@ AS_SAVED = {
     "blank rows, trailing separators": CLEAN.replace("\n", ",\n,,,\n\n"),
     "capitals and spaces": HEADER.upper().replace("_", " ").replace(",", " , ") + "\n" + BODY,
     "units row": HEADER.replace("_mm", "") + "\ns" + ",mm,mm,mm,-,-,-,-,-" * 2 + "\n" + BODY,
-    "merged hands": f",Left{',' * 8}Right{',' * 7}\n{HEADER.replace('left_', '').replace('right_', '')}\n{BODY}",
+    "merged hands": f",Left{',' * 8}Right{',' * 7}\n{SIDELESS}\n{BODY}",
     "totals": CLEAN + "Total" + ",1" * 16,
     "workbook.xlsx": as_workbook([["Title"], [], *csv.reader(io.StringIO(CLEAN))]),
 }

@@ -6,7 +6,10 @@ from engine.readers.formats import open_file
 from engine.readers.mapping import Answers, Unanswered
 from tests.readers.files import write
 
-ROSTER = "trial,trainee,level,date,OSATS\na,José Núñez,expert,2024-03-14,26.5\nb,Zoë,novice,2024-04-02,13\n"
+ROSTER = """trial,trainee,level,date,OSATS
+a,José Núñez,expert,2024-03-14,26.5
+b,Zoë,novice,2024-04-02,13
+"""
 
 
 def roster(folder, content, **answers):

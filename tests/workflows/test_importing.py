@@ -1,6 +1,7 @@
 import hashlib
 import json
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
 from sqlalchemy import select
@@ -191,6 +192,16 @@ def test_a_question_waits_and_its_answer_is_saved(workspace, bring):
     (waiting,) = bring({"d.csv": files.recorder(seed=3)}).waiting
     questions.discard(workspace, waiting.id)
     assert len(list(workspace.files.kept.iterdir())) == 3
+
+
+def test_a_changed_proposal_is_followed(workspace, bring):
+    columns = files.pose("left", np.arange(60) / 30, "{}", "q{}", scale=1)
+    renamed = {f"q{place}": columns.pop(f"q{part}") for place, part in enumerate("wxyz")}
+    (waiting,) = bring({"a_left.csv": files.table(columns | renamed)}).waiting
+    proposed = questions.preview(workspace, waiting.id).mapping.given()
+    assert proposed["orientation"] == "xyzw"
+    questions.answer(workspace, waiting.id, Answers.of(proposed | {"orientation": "wxyz"}))
+    assert_is_motion(list_trials(workspace)[0].analysed.recording, ["left"])
 
 
 def test_one_file_a_hand(workspace, bring):
