@@ -173,9 +173,9 @@ def main() -> None:
         for row in _rows(task):
             print(row, flush=True)
     print(
-        "\nThe held-out trainee reaches nothing that is fitted. But the recipe and its constants "
-        "were developed on these two tasks, against these scores, over about 125 variants of "
-        "recognition and 70 of matching, so expect somewhat less on another task. Times are CPU times."
+        "\nThe held-out trainee reaches nothing that is fitted. But the recipe and its constants\n"
+        "were developed on these two tasks, against these scores, over about 125 variants of\n"
+        "recognition and 70 of matching, so expect less on another task. Times are CPU times."
     )
 
 
