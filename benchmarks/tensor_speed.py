@@ -81,7 +81,8 @@ def time_size(d: int, m: int, count: int) -> None:
 
 def speed() -> None:
     print(
-        "\n| d, atoms | Surgeme, ms | faster solver | CVXPY, ms | ratio | compiled once, ms | ratio |"
+        "\n| d, atoms | Surgeme, ms | faster solver | CVXPY, ms | ratio "
+        "| compiled once, ms | ratio |"
     )
     print("| --- " * 7 + "|")
     for size in SIZES:

@@ -19,7 +19,7 @@ from engine.arrays import Floats, Ints
 from engine.tensor.coding import solve_codes
 from engine.tensor.dictionary import TensorDictionary
 from engine.tensor.learning import Problem, descend, has_settled, ridge_weights
-from engine.tensor.matrices import bordered, checked_matrices, geometric_mean, symmetric
+from engine.tensor.matrices import bordered, checked_matrices, cholesky, geometric_mean, symmetric
 
 
 class StructuralDictionaryClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):
@@ -116,7 +116,7 @@ class StructuralDictionaryClassifier(ClassifierMixin, TransformerMixin, BaseEsti
         chosen = self._first_atoms(classes)
 
         # Incoherence depends on the features' units, so learn where the samples' mean is I.
-        root = np.linalg.cholesky(geometric_mean(samples))
+        root = cholesky(geometric_mean(samples))
         whitener = np.linalg.inv(root)
         white = symmetric(whitener @ samples @ whitener.T)
         problem = Problem(

@@ -6,8 +6,10 @@ from numbers import Integral, Real
 from typing import NamedTuple
 
 import numpy as np
+import scipy.linalg  # noqa: F401  (loads the BLAS that numba calls, so that _BLAS finds it)
 from joblib import effective_n_jobs
 from numpy.typing import ArrayLike
+from threadpoolctl import ThreadpoolController
 
 from engine.arrays import Bools, Floats
 from engine.tensor.interior_point import solve_batch
@@ -15,6 +17,7 @@ from engine.tensor.matrices import InvalidInput, checked_matrices, whiteners
 
 TOLERANCE = 1e-6
 MAX_ITER = 100
+_BLAS = ThreadpoolController().select(user_api="blas")
 
 
 class Solution(NamedTuple):
@@ -88,11 +91,9 @@ def solve_codes(
 
     firsts = range(0, count, size)
     threads = min(len(firsts), effective_n_jobs(n_jobs))
-    if threads == 1:
-        batches = [solve_from(first) for first in firsts]
-    else:
-        with ThreadPoolExecutor(threads) as pool:
-            batches = list(pool.map(solve_from, firsts))
+    # The products are too small for BLAS's own threads, which would only compete with these.
+    with _BLAS.limit(limits=1), ThreadPoolExecutor(threads) as pool:
+        batches = list((pool.map if threads > 1 else map)(solve_from, firsts))
     solution = Solution(*map(np.concatenate, zip(*batches, strict=True)))
 
     unproved = ~(solution.gaps <= tol)

@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.tensor.coding import Solution, solve_codes
-from engine.tensor.matrices import map_eigenvalues, symmetric
+from engine.tensor.matrices import cholesky, map_eigenvalues, symmetric
 
 # Steps are taken in an atom's logarithm, so 1 stretches it by at most a factor e.
 FIRST_STEP, LONGEST_STEP, SHORTEST_STEP = 0.5, 1.0, 1e-3
@@ -29,7 +29,7 @@ def incoherence(atoms: Floats, atom_classes: Ints) -> tuple[float, Floats]:
 def ridge_weights(shares: Floats, targets: Floats, ridge: float) -> Floats:
     """Equation 16: the W that minimises ‖H − WX‖² + ridge ‖W‖²."""
     gram = shares.T @ shares + ridge * np.eye(shares.shape[1])
-    return np.linalg.solve(gram, shares.T @ targets).T
+    return np.linalg.solve(gram, shares.T @ targets).T.astype(np.float64, order="C")
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ def descend(problem: Problem, atoms: Floats) -> Iterator[tuple[Floats, float]]:
     step = FIRST_STEP
     while True:
         yield atoms, objective
-        roots = np.linalg.cholesky(atoms)
+        roots = cholesky(atoms)
         direction = _direction(roots, problem.gradient(atoms, weights, solution), solution.shares)
         if problem.gamma:
             weights = ridge_weights(solution.shares, problem.targets, problem.ridge)

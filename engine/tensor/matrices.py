@@ -67,6 +67,11 @@ def symmetric(matrices: Floats) -> Floats:
     return (matrices + matrices.mT) / 2
 
 
+def cholesky(matrices: Floats) -> Floats:
+    """For each S, the lower triangular L with L Lᵀ = S."""
+    return np.linalg.cholesky(matrices).astype(np.float64, copy=False)
+
+
 def map_eigenvalues(function: Callable[[Floats], Floats], matrices: Floats) -> Floats:
     """The matrix logarithm, exponential, root and so on, of symmetric matrices."""
     values, vectors = np.linalg.eigh(matrices)
