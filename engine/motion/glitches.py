@@ -21,7 +21,9 @@ def lengths(vectors: Floats) -> Floats:
 def sentinels(position: Floats) -> Bools:
     """Which (n, 3) positions, in the file's own unit, stand for a lost sample."""
     size = np.abs(position)
-    lost = ~(size < ASTRONOMICAL).all(axis=1) | np.isin(size, SENTINELS[1:]).any(axis=1)
+    lost = np.zeros(len(position), bool)
+    if not size.max(initial=0) < SENTINELS[1]:
+        lost = ~(size < ASTRONOMICAL).all(axis=1) | np.isin(size, SENTINELS[1:]).any(axis=1)
     alike = (position[:, 0] == position[:, 1]) & (position[:, 1] == position[:, 2])
     lost |= alike & (size[:, 0] == SENTINELS[0])
     for value in (0, -1):
@@ -49,6 +51,8 @@ def alternates(position: Floats) -> bool:
 
 def out_of_reach(position: Floats) -> Bools:
     """Positions far outside the space that the tool works in."""
+    if position.max() - position.min() < OUT_OF_REACH_MM / 2:
+        return np.zeros(len(position), bool)
     distance = lengths(position - np.median(position, axis=0))
     return distance > max(OUT_OF_REACH_MM, 10 * np.median(distance))
 

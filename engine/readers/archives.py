@@ -6,7 +6,7 @@ import tempfile
 import unicodedata
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -45,7 +45,7 @@ class _Allowance:
     size: int
 
 
-def members(paths: Sequence[Path], scratch: Path) -> Iterator[Member]:
+def members(paths: Sequence[Path], scratch: Path) -> Generator[Member]:
     """A folder's files are named from the folder on, and a zip's from the zip on."""
     files: list[tuple[str, Path]] = []
     for path in paths:

@@ -3,11 +3,14 @@
 import numpy as np
 
 from engine.arrays import Floats
+from engine.motion.glitches import SENTINELS
 
 
 def quaternions(columns: Floats, kind: str, degrees: bool) -> Floats:
     """`kind` is one of mapping.ORIENTATIONS."""
-    columns = np.where((np.abs(columns) < 999).all(axis=1, keepdims=True), columns, np.nan)
+    if not np.abs(columns).max() < SENTINELS[0]:
+        is_sound = (np.abs(columns) < SENTINELS[0]).all(axis=1, keepdims=True)
+        columns = np.where(is_sound, columns, np.nan)
     if kind in ("xyzw", "wxyz"):
         return columns[:, [kind.index(part) for part in "xyzw"]]
     if kind.startswith("matrix"):

@@ -28,7 +28,7 @@ WIDE_HEAD_ROWS = 12
 WIDE_COLUMNS = 60  # no roster or label file has more
 SNIFFED_LINES = 8
 SNIFFED_CHARACTERS = 2000
-ENCODING_SAMPLE_BYTES = 1 << 20
+ENCODING_SAMPLE_BYTES = 1 << 18
 # A few names are too little to tell legacy code pages apart, so only the commonest is offered.
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 # Blank rows, and what stands around a table without being part of it.

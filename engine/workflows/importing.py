@@ -2,8 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 from sqlalchemy.orm import Session
@@ -11,7 +12,7 @@ from sqlalchemy.orm import Session
 from engine.errors import Refusal
 from engine.progress import Progress, silent
 from engine.readers import names
-from engine.readers.archives import members, opened
+from engine.readers.archives import Member, members, opened
 from engine.readers.formats import open_file
 from engine.readers.labels import LabelSheet
 from engine.readers.mapping import Answers, Source, Unanswered
@@ -45,25 +46,50 @@ def import_paths(
     workspace.require_editor()
     batch = Batch(workspace, answers or Answers(), simulated)
     with refusing_full_disk(workspace.root), ExitStack() as held:
-        for member in members([Path(path) for path in paths], workspace.files.scratch):
+        for member, copy, staging in _staged(workspace, paths, held):
             here = _at(progress, READING_SHARE * member.share, names.base_name(member.name))
             here(0, "")
-            with ExitStack() as staging:
-                file = None
-                try:
-                    with opened(member) as stream:
-                        file = File(
-                            member.name, staging.enter_context(workspace.files.stage(stream))
-                        )
-                    batch.take(file, here)
-                except DiskFull:
-                    raise
-                except Refusal as refusal:
-                    batch.skip(member.name, str(refusal), file)
-                if batch.statements and batch.statements[-1].file is file:
-                    held.push(staging.pop_all())
+            file = copy if isinstance(copy, File) else None
+            try:
+                if isinstance(copy, Refusal):
+                    raise copy
+                batch.take(copy, here)
+            except DiskFull:
+                raise
+            except Refusal as refusal:
+                batch.skip(member.name, str(refusal), file)
+            if not (batch.statements and batch.statements[-1].file is file):
+                staging.close()
         progress(READING_SHARE, "Matching rosters, labels and videos")
         return batch.finish()
+
+
+def _staged(
+    workspace: Workspace, paths: Sequence[Path | str], held: ExitStack
+) -> Iterator[tuple[Member, File | Refusal, ExitStack]]:
+    """Each file's copy, and what removes it. `held` removes those that are left.
+
+    The next file is unzipped, hashed and flushed to disk while the caller reads this one.
+    """
+    found = held.enter_context(closing(members(list(map(Path, paths)), workspace.files.scratch)))
+    copies = held.enter_context(ExitStack())
+    worker = held.enter_context(ThreadPoolExecutor(1))
+
+    def stage_next() -> tuple[Member, File | Refusal, ExitStack] | None:
+        if (member := next(found, None)) is None:
+            return None
+        staging = copies.enter_context(ExitStack())
+        try:
+            with opened(member) as stream:
+                staged = staging.enter_context(workspace.files.stage(stream))
+        except Refusal as refusal:
+            return member, refusal, staging
+        return member, File(member.name, staged), staging
+
+    coming = worker.submit(stage_next)
+    while ready := coming.result():
+        coming = worker.submit(stage_next)
+        yield ready
 
 
 def _at(progress: Progress, share: float, name: str) -> Progress:
