@@ -104,7 +104,7 @@ def _core_step(steps: list[str], sequences: Sequence[Sequence[Gesture]]) -> str:
     candidates = [step for step in steps if in_last_round[step] >= len(sequences) / 2]
     weights = {step: weight(step) for step in candidates or steps[1:] or steps}
     # Of steps that weigh much the same, the first does the work and the later ones finish it.
-    return next(step for step in weights if weights[step] >= 0.7 * max(weights.values()))
+    return next(step for step in weights if weights[step] >= 0.9 * max(weights.values()))
 
 
 def _finishing_steps(cycle: Cycle, labels: list[list[str]]) -> tuple[str, ...]:
