@@ -3,6 +3,7 @@
 Only the picture is carried over. Sound and metadata, which may hold a name, are left behind.
 """
 
+import errno
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -22,6 +23,7 @@ LONGEST_S = 4 * 3600
 
 # FFmpeg also reads playlists, which would have it open whatever files or hosts they name.
 _ONLY_VIDEO_FILES = {"format_whitelist": "avi,mov,matroska", "protocol_whitelist": "file"}
+_DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _ENCODING = {"preset": "veryfast", "crf": "23", "bf": "0"}
 _UPRIGHT = {90: ["cclock"], 180: ["clock", "clock"], 270: ["clock"]}
 
@@ -39,23 +41,28 @@ class Converted:
 def convert_video(source: Path, target: Path, progress: Progress = silent) -> Converted:
     """Write `source` to `target` as MP4. A file that breaks off gives the part before the break."""
     try:
-        container = av.open(str(source), options=_ONLY_VIDEO_FILES, metadata_errors="ignore")
-    except av.FFmpegError:
-        raise _broken("is not an AVI, MP4, MOV or MKV video, or is damaged") from None
-    with container:
-        stream: Any = container.streams.best("video")
-        frames = _decoded(container, stream) if stream else iter(())
-        first = next(frames, None)
-        if first is None:
-            raise _broken("holds no picture that can be read")
-        rate = Fraction(min(stream.guessed_rate or stream.average_rate or 30, HIGHEST_RATE))
-        expected = (container.duration or 0) / av.time_base * rate
-        timed = _timed(chain([first], frames), stream, rate)
-        pictures = _evened(timed, _filters(stream, first, rate))
-        count = _encode(pictures, target, rate, float(expected), progress)
-    if not count:
+        with av.open(str(source), options=_ONLY_VIDEO_FILES, metadata_errors="ignore") as container:
+            converted = _convert(container, target, progress)
+    except (av.FFmpegError, ValueError) as error:
+        if getattr(error, "errno", None) in _DISK_FULL:
+            raise
+        raise _broken("is not an AVI, MP4, MOV or MKV video, or is damaged") from error
+    if not converted:
         raise _broken("holds no picture that can be read")
-    return Converted(float(count / rate), float(rate))
+    return converted
+
+
+def _convert(container: Any, target: Path, progress: Progress) -> Converted | None:
+    stream = container.streams.best("video")
+    frames = _decoded(container, stream) if stream else iter(())
+    first = next(frames, None)
+    if first is None:
+        return None
+    rate = Fraction(min(stream.guessed_rate or stream.average_rate or 30, HIGHEST_RATE))
+    expected = (container.duration or 0) / av.time_base * rate
+    pictures = _evened(_timed(chain([first], frames), stream, rate), _filters(stream, first, rate))
+    count = _encode(pictures, target, rate, float(expected), progress)
+    return Converted(float(count / rate), float(rate)) if count else None
 
 
 def _broken(cause: str) -> BrokenVideo:

@@ -30,7 +30,8 @@ def decomposition(
 
     edge = {"hoverinfo": "skip", "hovertemplate": None, "legendgroup": "range"}
     traces = [
-        line("Reference's range", parts.reference.low, style.REFERENCE, 0) | edge | {"showlegend": False},
+        line("Reference's range", parts.reference.low, style.REFERENCE, 0) | edge
+        | {"showlegend": False},
         line("Reference's range", parts.reference.high, style.REFERENCE, 0) | edge
         | {"fill": "tonexty", "fillcolor": faded(style.REFERENCE, 0.16)},
         line("Typical", parts.reference.centre, style.REFERENCE, 1.5),
@@ -57,8 +58,8 @@ def decomposition(
     return style.figure(
         traces,
         yaxis=axis(f"Motion ({unit})", domain=[0.5, 1]),
-        yaxis2=axis(f"Atoms ({unit})", domain=[0.22, 0.46]),
-        yaxis3=axis(f"Residual ({unit})", domain=[0, 0.17], nticks=3),
+        yaxis2=axis(f"Atoms ({unit})", domain=[0.24, 0.45], nticks=4),
+        yaxis3=axis(f"Residual ({unit})", domain=[0, 0.18], nticks=3),
         legend={"y": 0, "yref": "container", "yanchor": "bottom", "traceorder": "normal"},
         **_on_trial_clock(times, gestures, moments, anchor="y3"),
     )

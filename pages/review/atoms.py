@@ -1,20 +1,19 @@
-"""One repetition taken apart: a channel's atoms, and where the time went."""
+"""One repetition taken apart: a channel's atoms, against the reference's ranges."""
 
 from typing import Any
 
 import numpy as np
 from dash import html
 
-from engine.assessment.coding_result import Decomposition, Timing, shift_phrase
+from engine.assessment.coding_result import Decomposition, shift_phrase
 from engine.motion.channels import channel_name
-from engine.motion.gestures import gesture_name
 from engine.workflows import reviewing
 from engine.workflows.reviewing import Review
 from pages.components.graph import graph
 from pages.components.layout import columns, details, finding, table
 from pages.figures import decomposition as figures
 from pages.figures.style import series_colour
-from pages.review.widgets import against_range, go_button, number, with_unit
+from pages.review.widgets import against_range, number, with_unit
 
 WHAT_ATOMS_ARE = (
     "An atom is a building block of this channel, learned from the reference: one trend and a few "
@@ -26,15 +25,16 @@ WHAT_ATOMS_ARE = (
 )
 
 
-def atoms_panel(review: Review, repetition: int, channel: str, shifted: bool) -> list[Any]:
+def panel(review: Review, repetition: int, channel: str, shifted: bool) -> list[Any]:
     parts = reviewing.decomposition(review, repetition, channel)
     name = f"{review.noun.capitalize()} {repetition + 1}, {channel_name(channel).lower()}"
-    figure = figures.decomposition(parts, shifted, review.structure.gestures, _moments(review))
+    moments = [point.moment for point in review.to_work_on]
+    figure = figures.decomposition(parts, shifted, review.structure.gestures, moments)
     held_out = " This trial is part of the reference, so its ranges were made without it."
     return [
         finding(f"{name}: {_verdict(parts)}"),
         columns(
-            graph(figure, f"{name}: motion, atoms and residual", height=470),
+            graph(figure, f"{name}: motion, atoms and residual", height=520),
             html.Div(_atoms_table(parts, shifted), className="stack"),
             widths="minmax(0, 1fr) 23rem",
         ),
@@ -42,37 +42,6 @@ def atoms_panel(review: Review, repetition: int, channel: str, shifted: bool) ->
             "What are atoms and codes?", html.P(WHAT_ATOMS_ARE + held_out * review.in_reference)
         ),
     ]
-
-
-def timing_panel(review: Review, repetition: int) -> list[Any]:
-    timing = reviewing.timing(review, repetition)
-    name = f"{review.noun.capitalize()} {repetition + 1}"
-    steps = [gesture_name(label) or f"part {i + 1}" for i, label in enumerate(timing.labels)]
-    usual = timing.usual_s
-    rows = [
-        [step.capitalize(), "Not made"]
-        if np.isnan(seconds)
-        else [
-            [html.Div(step.capitalize()), go_button(start_s, start_s + seconds)],
-            against_range(seconds, low, high, "s"),
-        ]
-        for step, start_s, seconds, low, high in zip(
-            steps, timing.starts_s, timing.durations_s, usual.low, usual.high, strict=True
-        )
-    ]
-    figure = figures.warp(timing, review.structure.gestures, _moments(review))
-    return [
-        finding(f"{name} {_pace(timing, steps)}"),
-        columns(
-            graph(figure, f"{name}: time lost or gained on the reference", height=340),
-            table(["Step", "Time, and the reference's range"], rows),
-            widths="minmax(0, 1fr) 26rem",
-        ),
-    ]
-
-
-def _moments(review: Review) -> list[Any]:
-    return [point.moment for point in review.to_work_on]
 
 
 def _verdict(parts: Decomposition) -> str:
@@ -93,9 +62,10 @@ def _verdict(parts: Decomposition) -> str:
             f"{with_unit(f'{low} to {high}', parts.unit)}."
         )
     if parts.after.residual > parts.residual_range.high:
+        rest = with_unit(number(parts.after.residual), parts.unit)
         return (
-            f"the atoms are of the usual size, but {with_unit(number(parts.after.residual), parts.unit)} "
-            "of the motion is explained by none of them, which is more than in the reference."
+            f"the atoms are of the usual size, but {rest} of the motion is explained by none of "
+            "them, which is more than in the reference."
         )
     return "every atom, and what is left over, lies within the reference's range."
 
@@ -110,11 +80,9 @@ def _atoms_table(parts: Decomposition, shifted: bool) -> list[Any]:
         size, low, high = (x[j] * parts.heights[j] for x in (fit.codes, usual.low, usual.high))
         # The ranges are those of shifted codes, so unshifted ones are not held against them.
         cell = against_range(size, low if shifted else None, high, unit)
+        facts = [html.Small(fact, className="quiet") for fact in told]
         rows.append(
-            [
-                [label, *(html.Small(fact, className="quiet") for fact in told)],
-                cell if parts.judged[j] else "Its step was not made",
-            ]
+            [[label, *facts], cell] if parts.judged[j] else [label, "Its step was not made"]
         )
     residual, span = parts.residual_range, parts.span_range
     low = float(residual.low) if shifted else None
@@ -126,18 +94,3 @@ def _atoms_table(parts: Decomposition, shifted: bool) -> list[Any]:
         table(["Atom", "Size, and the reference's range"], rows),
         None if parts.still else html.P(effect, className="quiet"),
     ]
-
-
-def _pace(timing: Timing, steps: list[str]) -> str:
-    made = np.isfinite(timing.durations_s)
-    took, usual = timing.durations_s[made].sum(), timing.usual_s
-    if np.isnan(usual.centre[made]).any():
-        return f"took {took:.1f} s; the reference is too small to give its steps a range."
-    sentence = (
-        f"took {took:.1f} s, where the reference typically takes {usual.centre[made].sum():.1f} s "
-        "for the same steps."
-    )
-    slow = np.where(timing.durations_s > usual.high, timing.durations_s - usual.centre, 0)
-    if slow.any():
-        return f"{sentence} Most was lost in {steps[slow.argmax()]}: {slow.max():.1f} s."
-    return f"{sentence} No step was slower than its range."

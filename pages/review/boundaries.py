@@ -20,8 +20,8 @@ HOW_TO_CORRECT = (
     "Drag over a stretch to add one."
 )
 HOW_TO_MARK = (
-    "Drag over one whole repetition (or press I and O at its ends) and make it the example. To name "
-    "its steps, move to where one ends and split there. The rest are then found in every trial."
+    "Drag over one whole repetition (or press I and O at its ends) and make it the example. To "
+    "name its steps, move to where one ends and split there. The rest are found in every trial."
 )
 
 

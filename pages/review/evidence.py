@@ -10,7 +10,7 @@ from engine.motion.channels import channel_name
 from engine.workflows.reviewing import Review, review_of
 from pages.components.controls import keep_in_url, select, switch_between
 from pages.components.layout import notice, toolbar
-from pages.review import atoms, measures, recording
+from pages.review import atoms, measures, recording, timing
 from pages.shell import context
 from pages.shell.page import View
 
@@ -89,14 +89,14 @@ def _only(control: Any, tabs: str) -> Any:
 def _body(review: Review, tab: str, repetition: int, channel: str, shifting: str, part: str) -> Any:
     try:
         if tab == "atoms":
-            parts = atoms.atoms_panel(review, repetition, channel, shifting == "after")
+            parts = atoms.panel(review, repetition, channel, shifting == "after")
         elif tab == "timing":
-            parts = atoms.timing_panel(review, repetition)
+            parts = timing.panel(review, repetition)
         elif tab == "measures":
             known = part if part in measures.parts_of(review) else "trial"
             parts = measures.panel(context.workspace(), review, known)
         else:
-            parts = recording.panel(review)
+            parts = recording.panel(review, context.workspace().viewer.presenting)
     except Refusal as refusal:
         parts = [notice(str(refusal))]
     return html.Div(parts, className="evidence-body", **{"data-tab": tab})

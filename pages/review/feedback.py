@@ -1,6 +1,7 @@
 """What to work on and what was done well, each with the mentor's buttons."""
 
 import json
+from collections import Counter
 from typing import Any
 
 import dash_mantine_components as dmc
@@ -21,11 +22,11 @@ def summary(review: Review) -> str:
         return "This trial is not compared with a reference, but it can be replayed and rated."
     points = review.to_work_on
     if not points:
-        clean = not any(not point.is_strength for point in review.dismissed)
-        return "Nothing in this trial stands out from the reference." if clean else (
-            "Nothing is left to work on: what stood out has been dismissed."
-        )  # fmt: skip
-    topics = dict.fromkeys(p.moment.topic[0].lower() + p.moment.topic[1:] for p in points)
+        if any(not point.is_strength for point in review.dismissed):
+            return "Nothing is left to work on: what stood out has been dismissed."
+        return "Nothing in this trial stands out from the reference."
+    told = Counter(point.moment.topic[0].lower() + point.moment.topic[1:] for point in points)
+    topics = [topic if times == 1 else f"{topic} ({times} times)" for topic, times in told.items()]
     count = COUNTS.get(len(points), f"{len(points)} things")
     return f"{count} to work on: {'; '.join(topics)}."
 

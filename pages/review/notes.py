@@ -56,7 +56,7 @@ def _card(note: Note, can_edit: bool) -> Any:
 
 def _writer(trial_id: int, name: str, draft: dict[str, Any] | None) -> Any:
     is_new, content = name == NEW_NOTE, {"text": "", "span": "", **(draft or {})}
-    says = span_text(*read_span(content["span"])) if content["text"] else "Where the replay stands"
+    says = span_text(*read_span(content["span"])) if content["text"] else "At the cursor"
     return form(
         trial_id,
         name,

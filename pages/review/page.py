@@ -1,4 +1,4 @@
-"""The page as a whole: which trial, what stands where, and the callbacks that join it to the player."""
+"""The page as a whole: which trial it opens, what stands where, and starting the player."""
 
 import math
 from typing import Any

@@ -38,10 +38,11 @@ def remarks(review: Review) -> int:
     return len(review.trial.repairs) + len(_left_out(review))
 
 
-def panel(review: Review) -> list[Any]:
+def panel(review: Review, presenting: bool) -> list[Any]:
+    """A presentation is not told of repairs, which may name a file."""
     trial = review.trial
     lost, left_out = gaps(trial.analysed.recording), _left_out(review)
-    whole = not (lost or left_out or trial.repairs)
+    whole = not (lost or left_out or trial.repairs or presenting)
     summary = f"The recording lasts {clock(trial.duration_s)}."
     parts = [finding(summary + " Nothing was missing or had to be repaired." * whole)]
     if trial.repairs:
@@ -71,7 +72,7 @@ def _left_out(review: Review) -> list[str]:
     for side in SIDES:
         if f"{side}.position" not in signals:
             sentences.append(
-                f"There is no {side} tool, so its channels and the hands' coordination are left out."
+                f"There is no {side} tool, so its channels and all coordination are left out."
             )
             continue
         sentences += [

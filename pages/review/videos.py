@@ -32,11 +32,12 @@ def properties(
     workspace = context.workspace()
     every = videos.list_videos(workspace, trial_id)
     shown = next((video for video in every if video.id == chosen), next(iter(every), None))
+    told = [video for video in every if video is shown or video.state == "broken"]
     waiting = any(video.state == "waiting" for video in every)
     return {
         "review-video": {"data": playable(trial_id, shown)},
         "review-video-clock": {"disabled": not waiting},
-        "review-video-state": {"children": [_state(video) for video in every]},
+        "review-video-state": {"children": [_state(video) for video in told]},
         "review-video-settings": {"children": _settings(trial_id, every, shown, binned)},
     }
 

@@ -7,6 +7,7 @@ from dataclasses import asdict
 from typing import Any
 
 from dash import html
+from dash.development.base_component import Component
 
 from engine.workflows.feedback_drafts import new_sheet
 
@@ -74,7 +75,9 @@ def form(
 
 
 def actions_row(*buttons: Any) -> Any:
-    return html.Div([one for one in buttons if one], className="review-actions controls")
+    """Whatever is not a component, such as the False of a condition, is left out."""
+    present = [one for one in buttons if isinstance(one, Component)]
+    return html.Div(present, className="review-actions controls")
 
 
 def undo_line(kind: str, row_id: int) -> Any:

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from engine.motion.recording import Hand
-from engine.workflows import learning, videos
+from engine.workflows import learning
 from engine.workflows.catalogue import trial_info
 from engine.workflows.reviewing import review_of
 from tests.browser.driving import choose, settle
@@ -70,11 +70,12 @@ def test_one_timeline_drives_the_video_the_replays_and_the_plots(
 ):
     review = with_most_moments(demo_workspace)
     trial, moment = review.trial, review.to_work_on[0].moment
-    videos.attach_video(
-        demo_workspace, trial.id, film(tmp_path / "a.avi", trial.duration_s + 3), "a.avi"
-    )
     open_review(page, server, trial)
     expect(page.locator(".point").first).to_contain_text(moment.text)
+    page.locator("summary", has_text="Video").click()
+    with page.expect_file_chooser() as chooser:
+        press(page, "Attach a video")
+    chooser.value.set_files(film(tmp_path / "a.avi", trial.duration_s + 3))
     expect(page.locator(".pane-film")).to_be_visible()
     expect(page.get_by_text("longer than the motion")).to_be_visible()
     source = server.origin + page.locator(".pane-film video").get_attribute("src")

@@ -1,6 +1,7 @@
 import zipfile
 
 import av
+import numpy as np
 import pytest
 
 from engine.errors import Forbidden, Refusal
@@ -58,6 +59,22 @@ def test_a_file_that_breaks_off_gives_its_beginning(tmp_path):
     source.write_bytes(source.read_bytes()[: source.stat().st_size // 2])
     assert 2 < convert_video(source, tmp_path / "out").duration_s < 8
     assert frame_numbers(tmp_path / "out")[:60] == list(range(60))
+
+
+@pytest.mark.parametrize("name", ["a.avi", "a.mp4", "a.mkv"])
+def test_a_scrambled_file_is_converted_or_called_broken(tmp_path, name):
+    source, random = film(tmp_path / name, 0.5), np.random.default_rng(0)
+    whole, outcomes = np.fromfile(source, np.uint8), set()
+    for damage in np.geomspace(1, len(whole), 25).astype(int):
+        scrambled = whole.copy()
+        scrambled[random.integers(len(whole), size=damage)] = random.integers(256, size=damage)
+        scrambled.tofile(source)
+        try:
+            assert convert_video(source, tmp_path / "out").duration_s > 0
+            outcomes.add("converted")
+        except BrokenVideo:
+            outcomes.add("broken")
+    assert outcomes == {"converted", "broken"}
 
 
 def test_a_playlist_cannot_fetch_another_file(tmp_path):

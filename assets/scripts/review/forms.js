@@ -14,12 +14,14 @@
   }
 
   // `keepalive` lets a request outlive the page, but only one of under 64 kB.
-  function send(form) {
+  async function send(form) {
     unsent.delete(form);
     const body = JSON.stringify(filled(form));
     const headers = { "Content-Type": "application/json" };
-    return fetch("/review/draft", { method: "POST", headers, body, keepalive: body.length < 16_000 })
-      .catch(() => unsent.add(form));
+    const request = { method: "POST", headers, body, keepalive: body.length < 16_000 };
+    const kept = await fetch("/review/draft", request).then((answer) => answer.ok, () => false);
+    form.classList.toggle("unkept", !kept);
+    if (!kept && form.isConnected) unsent.add(form);
   }
 
   // One after another, so that an older draft never lands on a newer one.
@@ -56,7 +58,10 @@
     document.addEventListener(type, (event) => event.target.name && formOf(event) && review.typed(formOf(event)));
   }
   addEventListener("pagehide", () => [...unsent].forEach(send));
-  addEventListener("beforeunload", () => [...unsent].forEach(send));
+  addEventListener("beforeunload", (event) => {
+    [...unsent].forEach(send);
+    if (document.querySelector(".review-form.unkept")) event.preventDefault();
+  });
 
   // A new note belongs to where the replay stands when its first letter is typed.
   document.addEventListener("beforeinput", (event) => {

@@ -78,7 +78,7 @@
       pen.lineCap = pen.lineJoin = "round";
       pen.font = "600 12px system-ui, sans-serif";
       this.scale = (camera.zoom * Math.min(width / 2.7, height / 1.7)) / view.radius;
-      this.floor = -0.6 * view.radius;
+      this.floor = -0.5 * view.radius;
       this.turning = [camera.turn, camera.tilt].flatMap((angle) => [Math.cos(angle), Math.sin(angle)]);
       this.ink = getComputedStyle(canvas).color;
 
@@ -162,7 +162,7 @@
       const point = at(hand.position, now);
       if (Number.isNaN(point[0])) return;
       const tip = this.place(point);
-      const unit = this.view.radius / 12;
+      const unit = this.view.radius / 10;
       const thick = clamp(unit * this.scale * 0.55, 3, 14);
       const open = hand.openness?.[now] || 0;
       this.stroke([tip, [tip[0], tip[1], this.floor]], SHADOW, 1);
