@@ -16,10 +16,12 @@ from unittest.mock import patch
 
 from sqlalchemy import select
 
+from engine.assessment.result import Assessment
 from engine.motion.simulator import DEVICE, simulate_cohort
 from engine.progress import silent
 from engine.readers.mapping import Answers
 from engine.store import database
+from engine.store.packing import pack, unpack
 from engine.store.tables import LogRow, TrialRow, UploadRow
 from engine.store.trials import get_recording, motion_digest
 from engine.store.workspace import Workspace, kept_digests
@@ -79,7 +81,9 @@ def trial_facts(workspace: Workspace) -> dict[str, Any]:
 
 
 def assessments(workspace: Workspace) -> str:
-    return repr([assess_trial(workspace, trial.id).to_json() for trial in list_trials(workspace)])
+    # Through the store's packing, so that a fresh 2 and a stored 2.0 are alike.
+    found = [assess_trial(workspace, trial.id) for trial in list_trials(workspace)]
+    return repr([unpack(pack(one), Assessment).to_json() for one in found])
 
 
 @contextmanager
@@ -111,9 +115,9 @@ class Scenario:
         raise NotImplementedError
 
 
-def make_cohort(root: Path, people: int) -> None:
+def make_cohort(root: Path) -> None:
     with opened(root) as workspace:
-        demo.import_simulated(workspace, simulate_cohort(people=people, attempts=2, tasks=[TASK]))
+        demo.import_simulated(workspace, simulate_cohort(people=3, attempts=2, tasks=[TASK]))
 
 
 class Importing(Scenario):

@@ -107,7 +107,6 @@ def _opens_whole(root: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kills", type=int, default=100)
-    parser.add_argument("--people", type=int, default=6, help="each has two simulated trials")
     parser.add_argument("--small-disk", type=Path, help="a folder on a disk of its own, to fill")
     options = parser.parse_args()
     if options.small_disk and shutil.disk_usage(options.small_disk).total > LARGEST_SMALL_DISK:
@@ -116,7 +115,7 @@ def main() -> None:
     print("| work | stopped by | times | opened whole, with all that was confirmed |")
     print("| --- | --- | --- | --- |", flush=True)
     with tempfile.TemporaryDirectory() as name, threadpool_limits(1):
-        make_cohort(cohort := Path(name) / "cohort", options.people)
+        make_cohort(cohort := Path(name) / "cohort")
         for kind in SCENARIOS:
             (folder := Path(name) / kind.__name__).mkdir()
             scenario = kind(cohort, folder)

@@ -8,10 +8,9 @@ from contextlib import closing
 
 import pytest
 
-from benchmarks.crash_scenarios import check_whole, opened
+from benchmarks.crash_scenarios import assessments, check_whole, opened
 from engine.workflows import deleting
 from engine.workflows.accounts_signing_in import Throttle, sign_in, viewer_of
-from engine.workflows.assessing import assess_trial
 from engine.workflows.backup import back_up
 from engine.workflows.catalogue import list_trials
 from engine.workflows.feedback_notes import add_note, list_notes
@@ -34,9 +33,6 @@ def saved(department, tmp_path):
 
 
 def test_a_restored_workspace_gives_the_same_assessments(demo_workspace, tmp_path):
-    def assessed(workspace):
-        return [repr(assess_trial(workspace, t.id).to_json()) for t in list_trials(workspace)]
-
     trial = list_trials(demo_workspace)[0]
     add_note(demo_workspace, trial.id, "Keep the needle upright.")
     made = json.loads(command(demo_workspace.root, "backup", tmp_path, "--json").stdout)
@@ -44,12 +40,12 @@ def test_a_restored_workspace_gives_the_same_assessments(demo_workspace, tmp_pat
     with opened(tmp_path / "restored") as restored:
         check_whole(restored)
         assert list_notes(restored, trial.id) == list_notes(demo_workspace, trial.id)
-        before = assessed(demo_workspace)
-        assert assessed(restored) == before
+        before = assessments(demo_workspace)
+        assert assessments(restored) == before
     with closing(sqlite3.connect(restored.database_path, isolation_level=None)) as stored:
         stored.execute("DELETE FROM assessments WHERE trial_id = ?", [trial.id])
     with opened(tmp_path / "restored") as restored:  # also when worked out afresh
-        assert assessed(restored) == before
+        assert assessments(restored) == before
 
 
 def test_a_backup_is_of_one_instant_while_others_add_and_remove(department, tmp_path):

@@ -27,7 +27,7 @@ def python(program, *arguments):
 
 @posix_only
 def test_killed_work_loses_nothing():
-    words = [sys.executable, "-m", "benchmarks.crashes", "--kills", "8", "--people", "3"]
+    words = [sys.executable, "-m", "benchmarks.crashes", "--kills", "8"]
     done = subprocess.run(words, cwd=ROOT, capture_output=True, text=True)
     assert done.stdout.count("| SIGKILL | 2 | 2 |") == 4, done.stdout + done.stderr
 
