@@ -17,11 +17,11 @@ from engine.dualsparse.atoms import coherence, equal_boxes, matched_cosines, ove
 from engine.dualsparse.comparators import orthogonal_atoms, standard_atoms
 from engine.dualsparse.emphasis import emphasise
 from engine.dualsparse.floating import float_atoms
-from engine.dualsparse.learning import learn_atoms
-from engine.dualsparse.selection import PAPER_START, SEARCH_TOLERANCE, Candidate, relative_error
+from engine.dualsparse.selection import Candidate, relative_error
 from engine.errors import Refusal
 from engine.progress import Progress, silent
 
+PAPER_START = 10
 PAPER_GAMMA = 0.5
 SEEDS = 10
 MAX_LEFT_OUT = 10
@@ -50,8 +50,8 @@ class Path:
 
 @dataclass(frozen=True, eq=False)
 class TradeOff:
-    searched: Path  # the best start at each product, aiming for the number of atoms asked for
-    from_ten_boxes: Path  # the paper's one start, with atoms left to vanish
+    searched: Path  # from as many parts as atoms were asked for
+    from_ten_boxes: Path  # the paper's start, with atoms left to vanish
     chosen: Path  # one point: the atoms in use
 
 
@@ -78,7 +78,7 @@ class ShiftRule:
 class Stability:
     """Cosines of the atoms with their partners after learning again; 0 for one that is lost."""
 
-    seeds: Floats  # (SEEDS, k), from starts disturbed at random
+    seeds: Floats  # (SEEDS, k), from a start disturbed at random
     left_out: Floats  # (trials, k), without one reference trial
     left_out_keys: tuple[str, ...]
 
@@ -96,9 +96,12 @@ def refit(reference: Reference, channel: str, settings: ChannelSettings) -> Chan
 
 
 def trade_off(model: ChannelModel, settings: ChannelSettings) -> TradeOff:
-    search, start = search_for(model, settings), equal_boxes(PAPER_START, SAMPLES)
-    plain = [search.descend(start, product) for product in search.products]
-    return TradeOff(_path(search.path()), _path(plain), _path([search.choose(_product(model))]))
+    search = search_for(model, settings)
+    return TradeOff(
+        _path(search.path(search.start)),
+        _path(search.path(equal_boxes(PAPER_START, SAMPLES))),
+        _path([search.choose(_product(model))]),
+    )
 
 
 def convergence(
@@ -106,8 +109,8 @@ def convergence(
 ) -> Convergence:
     """The descent that gave the model's atoms, or the paper's from ten boxes at the same αβ."""
     search, product = search_for(model, settings), _product(model)
-    start = equal_boxes(PAPER_START, SAMPLES) if from_ten_boxes else search.choose(product).start
-    fit = learn_atoms(search.training, start, 1.0, product, tol=SEARCH_TOLERANCE, keep_history=True)
+    start = equal_boxes(PAPER_START, SAMPLES) if from_ten_boxes else search.start
+    fit = search.fit(start, product, keep_history=True)
     return Convergence(
         fit.objective,
         np.abs(fit.history).sum(axis=(1, 2)),

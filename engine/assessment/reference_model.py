@@ -9,7 +9,7 @@ import numpy as np
 from engine.arrays import Floats, Ints
 from engine.errors import Refusal
 from engine.motion.alignment import PHASES, Step
-from engine.motion.channels import CHANNELS, channel_unit
+from engine.motion.channels import CHANNELS, channel_unit, is_rotation
 
 SAMPLES = 300
 SAMPLE_PHASES = np.linspace(0.0, 1.0, SAMPLES)
@@ -25,7 +25,7 @@ class ChannelSettings:
     alpha: float = 1.0
     beta: float | None = None
     gamma: float | None = None  # given, Equation 12 picks the shifts, not the lasso's objective
-    n_atoms: int | None = None  # how many to aim for; a large αβ leaves fewer
+    n_atoms: int | None = None  # how many to start from; a large αβ leaves fewer
 
     def __post_init__(self) -> None:
         for name, value in (("α", self.alpha), ("β", self.beta)):
@@ -135,6 +135,12 @@ class Reference:
     def moving(self) -> tuple[str, ...]:
         """The channels that have atoms."""
         return tuple(name for name, channel in self.channels.items() if len(channel.atoms))
+
+    @property
+    def widest(self) -> str | None:
+        """The largest turn, since turns say more of technique; failing that, the largest move."""
+        sizes = {name: (is_rotation(name), self.channels[name].scale) for name in self.moving}
+        return max(sizes, key=sizes.__getitem__, default=None)
 
     @property
     def seconds(self) -> Floats:

@@ -1,5 +1,7 @@
 """Plain measures and arrangements of a dictionary."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from engine.arrays import Floats, Ints
@@ -7,8 +9,10 @@ from engine.arrays import Floats, Ints
 
 def boxes(edges: Ints) -> Floats:
     """Atoms of unit norm, each flat from one edge up to the next."""
-    index = np.arange(edges[-1])
-    return normalise(((index >= edges[:-1, None]) & (index < edges[1:, None])).astype(float))
+    atoms = np.zeros((len(edges) - 1, edges[-1]))
+    for atom, (start, end) in zip(atoms, pairwise(edges.tolist()), strict=True):
+        atom[start:end] = max(end - start, 1) ** -0.5
+    return atoms
 
 
 def equal_boxes(count: int, length: int) -> Floats:

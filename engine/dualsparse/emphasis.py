@@ -11,7 +11,7 @@ from engine.arrays import Floats, Ints
 
 GAIN = 3.0
 BLEND = 0.015  # of the window: how gradually one part gives way to the next
-STILL_WEIGHT = 1.0  # how much mere time counts towards a part, beside the size of the curve
+STILL_WEIGHT = 0.3  # how much mere time counts towards a part, beside the size of the curve
 BALANCE = 2.0  # the weight of equal parts, against cutting where the mean curve is near zero
 
 

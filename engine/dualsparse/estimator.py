@@ -10,7 +10,6 @@ from sklearn.base import (
     BaseEstimator,
     ClassNamePrefixFeaturesOutMixin,
     TransformerMixin,
-    _fit_context,
 )
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils._param_validation import Interval
@@ -69,10 +68,13 @@ class DualSparseCoding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
         self.max_iter = max_iter
         self.tol = tol
 
-    @_fit_context(prefer_skip_nested_validation=True)
     def fit(self, X: ArrayLike, y: None = None) -> Self:
         """Learn the atoms from X, (n_samples, n_features)."""
-        curves = validate_data(self, X, dtype=np.float64, order="C")
+        self._validate_params()
+        # scikit-learn's general conversion would take a quarter of a small fit's time.
+        ready = type(X) is np.ndarray and X.dtype == np.float64 and X.ndim == 2 and X.size > 0
+        ready = ready and bool(np.isfinite(X).all())
+        curves = validate_data(self, X, skip_check_array=ready, dtype=np.float64)
         start = equal_boxes(self.n_atoms, curves.shape[1])
         fit = learn_atoms(curves, start, self.alpha, self.beta, self.max_iter, self.tol)
         if not fit.converged:

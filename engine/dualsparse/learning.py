@@ -74,22 +74,37 @@ def _descend(gram: Floats, corr: Floats, penalty: float, rows: Floats, sweeps: i
     pull = np.empty(width)
     for _ in range(sweeps):
         for j in range(k):
-            for t in range(width):
-                pull[t] = corr[j, t]
-            for other in range(k):
-                weight = gram[j, other]
-                if other != j and weight != 0.0:
+            source = corr[j]
+            for first in range(1, k, 3):  # three other rows a pass, to spare loads and stores
+                a, b, c = (j + first) % k, (j + first + 1) % k, (j + first + 2) % k
+                u, v, w = gram[j, a], gram[j, b] * (first + 1 < k), gram[j, c] * (first + 2 < k)
+                row_a, row_b, row_c = rows[a], rows[b], rows[c]
+                if first == 1:
                     for t in range(width):
-                        pull[t] -= weight * rows[other, t]
-            inverse = 1.0 / gram[j, j] if gram[j, j] > 0.0 else 0.0
+                        pull[t] = source[t] - u * row_a[t] - v * row_b[t] - w * row_c[t]
+                else:
+                    for t in range(width):
+                        pull[t] -= u * row_a[t] + v * row_b[t] + w * row_c[t]
+            if k > 1:
+                source = pull
+            inverse, row = 1.0 / gram[j, j] if gram[j, j] > 0.0 else 0.0, rows[j]
             for t in range(width):
-                rows[j, t] = (pull[t] - min(max(pull[t], -penalty), penalty)) * inverse
+                row[t] = (source[t] - min(max(source[t], -penalty), penalty)) * inverse
 
 
 @compiled(fastmath=True)
 def _products(left: Floats, right: Floats) -> Floats:
-    """left · rightᵀ"""
-    return np.dot(left, right.T)
+    """left · rightᵀ. For a small result, calling BLAS costs more than the arithmetic."""
+    if len(left) * len(right) > 64:
+        return np.dot(left, right.T)
+    result = np.empty((len(left), len(right)))
+    for i in range(len(left)):
+        for j in range(len(right)):
+            total = 0.0
+            for t in range(left.shape[1]):
+                total += left[i, t] * right[j, t]
+            result[i, j] = total
+    return result
 
 
 @compiled(fastmath=True)
@@ -97,6 +112,19 @@ def _blend(target: Floats, keep: float, source: Floats, take: float) -> None:
     for j in range(len(target)):
         for t in range(target.shape[1]):
             target[j, t] = keep * target[j, t] + take * source[j, t]
+
+
+@compiled(fastmath=True)
+def _advance(new: Floats, kept: Floats, row: int, place: int, leap: float) -> None:
+    """Keep a new row, at `place`, and leave there in `new` a point further along its step."""
+    if place != row:
+        for t in range(new.shape[1]):
+            new[place, t], kept[place, t] = new[row, t], kept[row, t]
+    ahead, last = new[place], kept[place]
+    for t in range(len(ahead)):
+        value = ahead[t]
+        ahead[t] = value + leap * (value - last[t])
+        last[t] = value
 
 
 @compiled(fastmath=True)
@@ -125,10 +153,12 @@ def _alternate(
     for i in range(n):
         for t in range(d):
             energy += curves[i, t] * curves[i, t] / 2
+    # With many curves the products dominate, and exact lassos find better minima for little more.
+    thoroughness = min(1 + n // 50, 4)
     done, streak, previous = 0, 0, 0.0
     while done < len(objective):
         plain = done < PLAIN_ITERATIONS
-        sweeps = PLAIN_SWEEPS if plain else SWEEPS
+        sweeps = (PLAIN_SWEEPS if plain else SWEEPS) * thoroughness
         c, a = new_codes[:k], new_atoms[:k]
         _descend(_products(a, a), _products(a, curves), alpha, c, sweeps)
         code_gram, corr = _products(c, c), np.dot(c, curves)
@@ -169,14 +199,8 @@ def _alternate(
         survivors = 0
         for j in range(k):
             if atom_gram[j, j] > 0.0:
-                for i in range(n):
-                    value = c[j, i]
-                    c[survivors, i] = value + leap * (value - codes[j, i])
-                    codes[survivors, i] = value
-                for t in range(d):
-                    value = a[j, t]
-                    a[survivors, t] = value + leap * (value - atoms[j, t])
-                    atoms[survivors, t] = value
+                _advance(c, codes, j, survivors, leap)
+                _advance(a, atoms, j, survivors, leap)
                 survivors += 1
         k = survivors
         if len(history):

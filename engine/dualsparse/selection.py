@@ -1,25 +1,25 @@
-"""Choose the product αβ and the start, by the paper's trade of error against overlap.
+"""Choose the product αβ, by the paper's trade of error against overlap.
 
 Rescaling an atom against its codes shows that only the product shapes the atoms, so the search
-runs along one line, with α = 1.
+runs along one line. Codes are then made with α = 1.
 """
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
 from engine.arrays import Floats
-from engine.dualsparse.atoms import boxes, equal_boxes, overlap
+from engine.dualsparse.atoms import boxes, normalise, overlap
 from engine.dualsparse.emphasis import emphasise, part_edges
 from engine.dualsparse.lasso import sparse_code
-from engine.dualsparse.learning import learn_atoms
+from engine.dualsparse.learning import Fit, learn_atoms
 
 PREFERRED_ATOMS = 3  # what a 3D code space can show
-PAPER_START = 10
 # Per curve, since the squared error grows with their number. For curves that span about 2.
-PRODUCTS = np.geomspace(0.003, 1.0, 13)
-SEARCH_TOLERANCE = 1e-6
+PRODUCTS = np.geomspace(0.008, 0.8, 15)
+DISTURBANCE = 0.5  # the norm of a seed's noise, added to a start of norm 1
 OVERLAP_WEIGHT = 0.5
 COUNT_WEIGHT = 0.3  # the price of each atom more or fewer than preferred
 
@@ -29,9 +29,7 @@ class Candidate:
     """The atoms that one start reaches at one product."""
 
     product: float
-    start: Floats
     atoms: Floats
-    objective: float
     error: float
     overlap: float  # µ⁺
 
@@ -40,7 +38,7 @@ class Candidate:
 class Search:
     """The search for about `preferred` atoms of some curves.
 
-    Its starts are fixed. A `seed` disturbs them, to test how much the result depends on them.
+    Its start is fixed. A `seed` disturbs it, to test how much the result depends on it.
     """
 
     curves: Floats
@@ -53,40 +51,38 @@ class Search:
         return emphasise(self.curves, self.preferred)
 
     @cached_property
-    def starts(self) -> list[Floats]:
-        length = self.curves.shape[1]
-        starts = [
-            boxes(part_edges(self.curves, self.preferred)),
-            equal_boxes(self.preferred, length),
-            equal_boxes(PAPER_START, length),
-        ]
+    def start(self) -> Floats:
+        """The mean curve, cut into its parts. Other starts may end in an atom of accidents."""
+        parts = boxes(part_edges(self.curves, self.preferred))
+        start = normalise(parts * self.curves.mean(axis=0))
         if self.seed is None:
-            return starts
-        random = np.random.default_rng(self.seed)
-        return [start + random.normal(0, 0.5 / np.sqrt(length), start.shape) for start in starts]
-
-    @property
-    def products(self) -> list[float]:
-        return (PRODUCTS * len(self.curves)).tolist()
+            return start
+        return start + DISTURBANCE * normalise(
+            np.random.default_rng(self.seed).normal(size=start.shape)
+        )
 
     def choose(self, product: float | None = None) -> Candidate:
-        """The best candidate at `product`, or along the whole path if none is given."""
-        return min(self.path() if product is None else [self._best_at(product)], key=self._cost)
+        """The atoms at `product`, or the best along the whole path if none is given."""
+        if product is not None:
+            return self.descend(self.start, product)
+        path = self.path(self.start)
+        # Just short of the product at which an atom vanishes, the atoms are fragile. So a product
+        # is only as good as the worse of itself and the next.
+        costs = [max(self._cost(here), self._cost(after)) for here, after in pairwise(path)]
+        return path[int(np.argmin(costs))]
 
-    def path(self) -> list[Candidate]:
-        """The best candidate at each product, from the smallest up."""
-        return [self._best_at(product) for product in self.products]
+    def path(self, start: Floats) -> list[Candidate]:
+        """What a start reaches at each product, from the smallest up."""
+        return [self.descend(start, product) for product in (PRODUCTS * len(self.curves)).tolist()]
 
     def descend(self, start: Floats, product: float) -> Candidate:
-        fit = learn_atoms(self.training, start, 1.0, product, tol=SEARCH_TOLERANCE)
-        atoms = fit.atoms
-        error = relative_error(self.curves, atoms)
-        return Candidate(product, start, atoms, float(fit.objective[-1]), error, overlap(atoms))
+        atoms = self.fit(start, product).atoms
+        return Candidate(product, atoms, relative_error(self.curves, atoms), overlap(atoms))
 
-    def _best_at(self, product: float) -> Candidate:
-        """The lowest loss among the starts that end nearest to the preferred number of atoms."""
-        ends = [self.descend(start, product) for start in self.starts]
-        return min(ends, key=lambda end: (abs(len(end.atoms) - self.preferred), end.objective))
+    def fit(self, start: Floats, product: float, keep_history: bool = False) -> Fit:
+        """Splitting the product evenly keeps the first coding from wiping out a faint part."""
+        root = product**0.5
+        return learn_atoms(self.training, start, root, root, keep_history=keep_history)
 
     def _cost(self, candidate: Candidate) -> float:
         miscount = abs(len(candidate.atoms) - self.preferred)
