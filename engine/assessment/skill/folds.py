@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Floats
-from engine.assessment.reference import learn_reference
 from engine.assessment.reference_model import Reference
 from engine.assessment.skill.descriptors import descriptor, learn_scaling
 from engine.assessment.skill.estimate import LevelEstimate, ScoreEstimate
@@ -19,7 +18,7 @@ from engine.assessment.skill.sampling import bounded, deal
 from engine.assessment.skill.scores import estimate_scores, fit_score
 from engine.assessment.task_model import default_reference
 from engine.errors import Refusal
-from engine.motion.structure import StructureModel, find_structure
+from engine.motion.structure import StructureModel
 from engine.motion.trial import Trial
 from engine.progress import Progress, portion
 
@@ -51,7 +50,7 @@ def fit_fold(
     scored = bounded([trial for trial in trials if trial.score])
     stated = bounded([trial for trial in trials if trial.level])
     read = list(dict.fromkeys([*scored, *stated]))
-    reference = _reference(scored, structure, portion(progress, 0, 0.4))
+    reference = _reference(scored, structure, observer, portion(progress, 0, 0.4))
     observed = {}
     for done, trial in enumerate(read):
         progress(0.4 + 0.35 * done / len(read), "Measuring trials")
@@ -83,16 +82,14 @@ def predict(fold: Fold, observation: Observation) -> Prediction:
 
 
 def _reference(
-    scored: Sequence[Trial], structure: StructureModel, progress: Progress
+    scored: Sequence[Trial], structure: StructureModel, observer: Observer, progress: Progress
 ) -> Reference | None:
     """Always the default choice: a mentor's own may rest on a held-out trainee's rating."""
     if not scored:
         return None
     try:
         keys, _ = default_reference(scored)
-        chosen = [trial for trial in scored if trial.key in keys]
-        structures = [find_structure(structure, trial) for trial in chosen]
-        return learn_reference(chosen, structures, progress=progress)
+        return observer.reference([t for t in scored if t.key in keys], structure, progress)
     except Refusal:  # too few trials for a reference; the other features still stand
         return None
 

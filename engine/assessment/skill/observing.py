@@ -8,13 +8,14 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.assessment.coding import code_trial
-from engine.assessment.reference_model import Reference
+from engine.assessment.reference import Reference, learn_reference
 from engine.assessment.skill.descriptors import raw_covariance
 from engine.assessment.skill.features import feature_row
 from engine.motion.metrics import IDLE_MM_S, METRICS, Meter, as_dict
 from engine.motion.recording import RATE_HZ, samples
 from engine.motion.structure import StructureModel, find_structure
 from engine.motion.trial import Span, Structure, Trial
+from engine.progress import Progress
 
 _STRETCH_S = 5.0  # about one gesture; a trial that has none is cut into such stretches
 _WILDEST_DEVIATION = 4.0
@@ -28,10 +29,21 @@ class Observation:
 
 
 class Observer:
-    """Remembers what does not depend on the reference, since every fold asks for it again."""
+    """Remembers its work, since many folds find the same structures and the same reference."""
 
     def __init__(self) -> None:
         self._measured: dict[tuple[str, Structure], tuple[dict[str, float], Floats]] = {}
+        self._references: dict[tuple[tuple[str, Structure], ...], Reference] = {}
+        self._coded: dict[tuple[Reference, str, Structure], dict[str, float]] = {}
+
+    def reference(
+        self, trials: Sequence[Trial], model: StructureModel, progress: Progress
+    ) -> Reference:
+        structures = [find_structure(model, trial) for trial in trials]
+        made_of = tuple(zip((trial.key for trial in trials), structures, strict=True))
+        if made_of not in self._references:
+            self._references[made_of] = learn_reference(trials, structures, progress=progress)
+        return self._references[made_of]
 
     def observe(
         self, trial: Trial, model: StructureModel, reference: Reference | None
@@ -41,7 +53,10 @@ class Observer:
             self._measured[trial.key, structure] = _measure(trial, structure)
         values, covariance = self._measured[trial.key, structure]
         if reference:
-            values = values | _against(reference, trial, structure)
+            coding = (reference, trial.key, structure)
+            if coding not in self._coded:
+                self._coded[coding] = _against(reference, trial, structure)
+            values = values | self._coded[coding]
         return Observation(feature_row(values), covariance, len(structure.repetitions))
 
 

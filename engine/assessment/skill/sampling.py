@@ -10,6 +10,7 @@ import numpy as np
 from engine.motion.trial import Trial
 
 Group = TypeVar("Group", bound=Hashable)
+Member = TypeVar("Member")
 
 MOST_FOLDS = 10
 MOST_TRIALS = 120
@@ -32,21 +33,17 @@ def bounded(trials: Sequence[Trial], most: int = MOST_TRIALS) -> list[Trial]:
     """At most `most` trials, in the order given: from each level and each trainee in turn."""
     if len(trials) <= most:
         return list(trials)
-    levels = defaultdict(list)
+    random, levels = np.random.default_rng(0), defaultdict(list)
     for own in by_trainee(trials).values():
-        levels[own[-1].level].append(_shuffled(own))
-    people = list(_in_turn(map(_shuffled, levels.values())))
+        levels[own[-1].level].append(_shuffled(own, random))
+    people = list(_in_turn(_shuffled(members, random) for members in levels.values()))
     enough = np.searchsorted(np.cumsum([min(len(own), _LEAST_SHARE) for own in people]), most) + 1
     chosen = {trial.key for trial in islice(_in_turn(people[:enough]), most)}
     return [trial for trial in trials if trial.key in chosen]
 
 
-Member = TypeVar("Member")
-
-
-def _shuffled(members: list[Member]) -> list[Member]:
-    order = np.random.default_rng(len(members)).permutation(len(members))
-    return [members[at] for at in order]
+def _shuffled(members: list[Member], random: np.random.Generator) -> list[Member]:
+    return [members[at] for at in random.permutation(len(members))]
 
 
 def _in_turn(queues: Iterable[list[Member]]) -> Iterable[Member]:

@@ -1,10 +1,10 @@
 """Figures from held-out predictions. The trainee, never the trial, is the unit of evidence."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.stats import pearsonr, rankdata
+from scipy.stats import pearsonr
 
 from engine.arrays import Floats, Ints
 from engine.assessment.skill.estimate import ScoreEstimate
@@ -20,9 +20,10 @@ from engine.assessment.skill.features import TIME
 from engine.assessment.skill.folds import Prediction
 from engine.assessment.skill.levels import level_from_duration
 from engine.assessment.skill.model import Fold
+from engine.assessment.skill.sampling import deal
 from engine.motion.trial import LEVELS, Trial
 
-DRAWS = 500
+DRAWS = 1000
 SHUFFLES = 2000
 
 # The row of the level and the total, and for each item a row with that item in the total's place.
@@ -129,7 +130,7 @@ def score_figures(held_out: Sequence[HeldOut]) -> ScoreFigures | None:
         rho=trainees.rho(predicted, rated),
         error=trainees.mean(errors),
         mean_error=trainees.mean(trivial),
-        gain=trainees.figure(lambda at: (trivial - errors)[at].sum() / (trivial[at].sum() or 1)),
+        gain=trainees.ratio(trivial - errors, trivial),
         duration_rho=trainees.rho(by_duration, rated),
         duration_error=trainees.mean(np.abs(by_duration - rated)),
         coverage=float(np.mean(covered)) if covered else None,
@@ -141,36 +142,43 @@ class Resampler:
     """Draws whole trainees with replacement, since one person's trials are not independent."""
 
     def __init__(self, rows: Sequence[HeldOut]) -> None:
-        owners = np.array([row.trainee for row in rows])
-        self._own = [np.flatnonzero(owners == one) for one in dict.fromkeys(owners.tolist())]
-        self._all = np.arange(len(rows))
-        self.count = len(self._own)
-        picks = np.random.default_rng(0).integers(self.count, size=(DRAWS, self.count))
-        self._draws = [np.concatenate([self._own[at] for at in pick]) for pick in picks]
+        numbers = deal((row.trainee for row in rows), len(rows))
+        self._owners = np.array([numbers[row.trainee] for row in rows])
+        self.count = len(numbers)
+        even = np.ones(self.count)
+        drawn = np.random.default_rng(0).multinomial(self.count, even / self.count, DRAWS)
+        # How often each draw holds each row. The first is the cohort as it is.
+        self._times = np.vstack([even, drawn])[:, self._owners]
 
     def means(self, values: Floats) -> Floats:
         """Each trainee's mean."""
-        return np.array([values[own].mean(axis=0) for own in self._own])
-
-    def figure(self, statistic: Callable[[Ints], float]) -> Figure:
-        value = float(statistic(self._all))
-        if self.count < 2:
-            return Figure(value, None, None)
-        drawn = [statistic(rows) for rows in self._draws]
-        return Figure(value, *np.nanquantile(drawn, [0.025, 0.975]).tolist())
+        return np.array([values[self._owners == one].mean(axis=0) for one in range(self.count)])
 
     def mean(self, values: Floats) -> Figure:
-        return self.figure(lambda rows: values[rows].mean())
+        return self.ratio(values, np.ones(len(values)))
+
+    def ratio(self, above: Floats, below: Floats) -> Figure:
+        return self._figure(self._times @ above / np.maximum(self._times @ below, 1e-9))
 
     def rho(self, first: Floats, second: Floats) -> Figure | None:
-        pairs = np.array([first, second])
+        """Spearman's ρ, where both sides vary."""
+        one, other = self._ranks(first), self._ranks(second)
+        spread = np.sqrt((self._times * one**2).sum(axis=1) * (self._times * other**2).sum(axis=1))
+        varied = spread > 0
+        together = (self._times * one * other).sum(axis=1)
+        return self._figure(together[varied] / spread[varied]) if varied[0] else None
 
-        def spearman(rows: Ints) -> float:
-            if not np.ptp(pairs[:, rows], axis=1).all():
-                return np.nan
-            return np.corrcoef(rankdata(pairs[:, rows], axis=1))[0, 1]
+    def _ranks(self, values: Floats) -> Floats:
+        """Each row's rank within each draw, counted from the middle; ties share their mean."""
+        order = np.argsort(values)
+        below = np.pad(self._times[:, order].cumsum(axis=1), ((0, 0), (1, 0)))
+        first, last = (np.searchsorted(values[order], values, side) for side in ("left", "right"))
+        return (below[:, first] + below[:, last] - below[:, -1:]) / 2
 
-        return None if np.isnan(spearman(self._all)) else self.figure(spearman)
+    def _figure(self, drawn: Floats) -> Figure:
+        if self.count < 2:
+            return Figure(float(drawn[0]), None, None)
+        return Figure(float(drawn[0]), *np.quantile(drawn, [0.025, 0.975]).tolist())
 
 
 def shuffles(count: int) -> Ints:
