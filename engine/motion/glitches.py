@@ -23,7 +23,7 @@ def sentinels(position: Floats) -> Bools:
     size = np.abs(position)
     lost = np.zeros(len(position), bool)
     if not size.max(initial=0) < SENTINELS[1]:
-        lost = ~(size < ASTRONOMICAL).all(axis=1) | np.isin(size, SENTINELS[1:]).any(axis=1)
+        lost |= ~(size < ASTRONOMICAL).all(axis=1) | np.isin(size, SENTINELS[1:]).any(axis=1)
     alike = (position[:, 0] == position[:, 1]) & (position[:, 1] == position[:, 2])
     lost |= alike & (size[:, 0] == SENTINELS[0])
     for value in (0, -1):

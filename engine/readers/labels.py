@@ -104,6 +104,8 @@ def find_labels(sheet: Sheet) -> LabelSheet | None:
         for place, title in enumerate(row):
             said = set(cells.words(title)) | {re.sub("frame|time", "", cells.key(title))}
             role = next((role for role, words in _ROLES.items() if said & words), None)
+            if role != "label" and said & {"date", "name"}:  # a roster's "first name"
+                role = None
             if role or cells.key(title) in TRIAL_COLUMNS:
                 places.setdefault(role or "trial", place)
         if places.keys() >= _ROLES.keys():

@@ -160,8 +160,8 @@ def _split_head(whole: list[Row], head: list[Row]) -> tuple[list[str], list[Row]
     above = [row for row in whole if row[0] < head[first][0]]
     named = [_naming(row) if width / 2 <= len(row) else 0 for _, row in above]
     if max(named, default=0) < max(3, width / 2):
-        # Rows as wide as the samples, with only blanks and numbers, are samples that were lost.
-        while first and len(head[first - 1][1]) >= width and not _naming(head[first - 1][1]):
+        # A row of only blanks and numbers is a lost or a damaged sample, and no title.
+        while first and len(row := head[first - 1][1]) >= 3 and not _naming(row):
             first -= 1
         return [], head[first:]
     place = max(range(len(above)), key=lambda i: (named[i], i))

@@ -233,6 +233,8 @@ def test_a_bad_line_is_named(tmp_path):
     lines[40] = lines[40].replace(",", ",about ", 1)
     with pytest.raises(Refusal, match=r"Line 41 has “about .* under “left_x_mm”"):
         read(write(tmp_path, "a.csv", "\n".join(lines)))
+    with pytest.raises(Refusal, match="Line 1 has 10 values where 76"):
+        read(write(tmp_path, "a.txt", files.jigsaws()[:160] + "\n" + files.jigsaws()))
     with pytest.raises(Refusal, match="Line 60 has 70 values where 76"):
         read(write(tmp_path, "a.txt", files.jigsaws()[: -6 * 16 - 1]))
 

@@ -37,6 +37,7 @@ def dated(first, second):
         ROSTER.replace("expert", " E ").replace("novice", "Novice"),
         ROSTER.replace("trial,trainee", "File Name,Participant ID").replace("\na,", "\na.csv,"),
         ROSTER.replace("OSATS", "GRS total (6-30)"),
+        ROSTER.replace("OSATS", "OSATS,Start date,End date,Phase"),
         dated("14/03/2024", "02/04/2024"),
         dated("3/14/24", "4/2/24"),
         dated("14.03.2024", "2.4.2024"),
