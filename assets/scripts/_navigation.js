@@ -24,15 +24,21 @@ window.surgeme = (() => {
     if (withRedraw) redraw();
   }
 
+  function complain(message) {
+    const notice = { action: "show", message, color: "red", autoClose: false, closeButtonProps: { "aria-label": "Close" } };
+    dash_clientside.set_props("notices", { sendNotifications: [notice] });
+  }
+
   function carried(names, url) {
     return new URLSearchParams([...url.searchParams].filter(([name]) => names.includes(name)));
   }
 
   function markMenu() {
-    for (const link of document.querySelectorAll(".menu-item")) {
+    for (const link of document.querySelectorAll("a.menu-item")) {
       const open = link.pathname === location.pathname;
       link.ariaCurrent = open ? "page" : null;
       if (open) document.title = `${link.textContent} · Surgeme`;
+      if (open && link.dataset.caption) document.getElementById("tour-caption").textContent = link.dataset.caption;
     }
   }
 
@@ -46,5 +52,5 @@ window.surgeme = (() => {
   });
   addEventListener("popstate", redraw);
 
-  return { go, redraw, remember, markMenu };
+  return { go, redraw, remember, markMenu, complain };
 })();

@@ -48,9 +48,7 @@
     } catch (error) {
       fetch(batch, { method: "DELETE" }).catch(() => {});
       const lost = "The upload broke off; check that Surgeme is running and the files are there.";
-      const message = error instanceof TypeError ? lost : error.message;
-      const notice = { action: "show", message, color: "red", autoClose: false };
-      if (!stop.signal.aborted) dash_clientside.set_props("notices", { sendNotifications: [notice] });
+      if (!stop.signal.aborted) surgeme.complain(error instanceof TypeError ? lost : error.message);
     } finally {
       removeEventListener("beforeunload", stay);
       card.remove();

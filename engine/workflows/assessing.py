@@ -42,9 +42,11 @@ def assess_trial(workspace: Workspace, trial_id: int) -> Assessment:
     return _assessment(workspace, learned, trial)
 
 
-def load_cohort(workspace: Workspace, task: str, patience_s: float = PATIENCE_S) -> Cohort:
+def load_cohort(
+    workspace: Workspace, task: str, patience_s: float = PATIENCE_S, trainee_id: int | None = None
+) -> Cohort:
     learned = load_model(workspace, task)
-    trials = list_trials(workspace, task)
+    trials = [t for t in list_trials(workspace, task) if trainee_id in (None, t.trainee_id)]
     known = _recall_stored(workspace, learned, trials)
     assessed, left_out, waiting = [], [], 0
     deadline = time.monotonic() + patience_s

@@ -68,11 +68,7 @@ def in_pairs(scatter: Scatter, *, legend: bool = False) -> Figure:
     for place, pair in enumerate(pairs):
         suffix = str(place + 1) if place else ""
         panel = {"xaxis": f"x{suffix}", "yaxis": f"y{suffix}", "showlegend": legend}
-        if region := scatter.space.region(pair):
-            x, y = region.boundary(48).round(3).T.copy()
-            fill = {"fill": "toself", "fillcolor": faded(style.REFERENCE, 0.1), "hoverinfo": "skip"}
-            line = {"mode": "lines", "line": {"color": style.REFERENCE, "width": 1}}
-            traces.append({"x": x, "y": y, "name": REGION} | fill | line | panel)
+        traces += [trace | panel for trace in region_outline(scatter.space, pair)]
         traces += [
             trace | panel | {"type": kind}
             for trace in _markers(scatter, pair, 1 if legend else 0.7)
@@ -81,6 +77,17 @@ def in_pairs(scatter: Scatter, *, legend: bool = False) -> Figure:
             layout[f"{name}axis{suffix}"] = axis(scatter.axis_titles[chosen], nticks=6)
     grid = {"rows": len(pairs), "columns": 1, "pattern": "independent", "ygap": 0.3}
     return style.figure(traces, grid=grid, **layout)
+
+
+def region_outline(space: CodeSpace, pair: Sequence[int]) -> list[dict[str, Any]]:
+    """The reference's region on two axes, if it has one."""
+    region = space.region(pair)
+    if region is None:
+        return []
+    x, y = region.boundary(48).round(3).T.copy()
+    fill = {"fill": "toself", "fillcolor": faded(style.REFERENCE, 0.1), "hoverinfo": "skip"}
+    line = {"mode": "lines", "line": {"color": style.REFERENCE, "width": 1}}
+    return [{"x": x, "y": y, "name": REGION, **fill, **line}]
 
 
 def _markers(scatter: Scatter, axes: Sequence[int], scale: float) -> list[dict[str, Any]]:

@@ -42,10 +42,22 @@ def rivals(seconds: Floats, dictionaries: Sequence["Dictionary"]) -> Figure:
 
 def path(found: "TradeOff") -> Figure:
     looks = (
-        ("Best of several starts", found.searched, {"mode": "lines+markers", "line": {"color": style.BLUE}, "marker": {"size": 5}}),
-        ("From ten boxes", found.from_ten_boxes, {"mode": "lines", "line": {"color": style.GREY, "dash": "dash"}}),
-        ("In use", found.chosen, {"mode": "markers", "marker": {"color": style.VERMILION, "symbol": "star", "size": 14}}),
-    )  # fmt: skip
+        (
+            "Best of several starts",
+            found.searched,
+            {"mode": "lines+markers", "line": {"color": style.BLUE}, "marker": {"size": 5}},
+        ),
+        (
+            "From ten boxes",
+            found.from_ten_boxes,
+            {"mode": "lines", "line": {"color": style.GREY, "dash": "dash"}},
+        ),
+        (
+            "In use",
+            found.chosen,
+            {"mode": "markers", "marker": {"color": style.VERMILION, "symbol": "star", "size": 14}},
+        ),
+    )
     traces = [
         {
             "x": line.products,
@@ -71,11 +83,21 @@ def descent(own: "Convergence", from_boxes: "Convergence") -> Figure:
         ("From ten boxes", from_boxes, {"color": style.GREY, "dash": "dash"}),
     )
     traces = [
-        {"x": np.arange(len(values)) + 1, "y": values, "yaxis": f"y{row + 1}", "name": name,
-         "legendgroup": name, "showlegend": row == 0, "mode": "lines", "line": line}
+        {
+            "x": np.arange(len(values)) + 1,
+            "y": values,
+            "yaxis": f"y{row + 1}",
+            "name": name,
+            "legendgroup": name,
+            "showlegend": row == 0,
+            "mode": "lines",
+            "line": line,
+        }
         for name, run, line in looks
-        for row, values in enumerate((run.objective, run.atom_penalty, run.atom_counts, run.overlaps))
-    ]  # fmt: skip
+        for row, values in enumerate(
+            (run.objective, run.atom_penalty, run.atom_counts, run.overlaps)
+        )
+    ]
     return _stacked(traces, axis("Iteration"), ("Loss", "‖D‖₁", "Atoms", "Overlap µ⁺"))
 
 

@@ -47,7 +47,7 @@ _AXIS = {
     "linecolor": GRID,
     "zeroline": False,
     "automargin": True,
-    "title": {"standoff": 8, "font": {"size": 13}},
+    "title": {"standoff": 8},
 }
 _SCENE_AXIS = {
     "gridcolor": "#a9b1bc",
@@ -57,7 +57,7 @@ _SCENE_AXIS = {
 }
 TEMPLATE = {
     "layout": {
-        "font": {"family": "system-ui, sans-serif", "size": 13, "color": "#3f4a57"},
+        "font": {"family": "system-ui, sans-serif", "size": 12, "color": "#3f4a57"},
         "paper_bgcolor": "rgba(0, 0, 0, 0)",
         "plot_bgcolor": "rgba(0, 0, 0, 0)",
         "colorway": SERIES,

@@ -2,7 +2,7 @@
 
 import click
 
-from engine.cli import analysis, backup, files, users
+from engine.cli import analysis, backup, files, results, users
 from engine.cli.common import Group, open_workspace
 
 
@@ -29,6 +29,6 @@ def serve(host: str, port: int | None, public_url: str | None, no_browser: bool)
     run(open_workspace(), host, port, public_url, open_browser=not no_browser)
 
 
-for module in (analysis, backup, files, users):
+for module in (analysis, backup, files, results, users):
     for command in module.COMMANDS:
         surgeme.add_command(command)

@@ -9,12 +9,23 @@ from flask import Flask, Response
 from flask_caching import Cache
 from flask_compress import Compress
 
-from engine.errors import Refusal
+from engine.errors import Forbidden, Refusal
 from engine.resources import ASSETS
 from engine.workflows.jobs import Jobs
 from engine.workflows.opening import Workspace
 from pages.components import learned
-from pages.shell import access, context, frame, job_bar, media, routing, sign_in, uploads
+from pages.shell import (
+    access,
+    context,
+    downloads,
+    frame,
+    job_bar,
+    media,
+    presenting,
+    routing,
+    sign_in,
+    uploads,
+)
 from pages.shell.registry import PAGES
 from pages.shell.site import Site
 
@@ -30,8 +41,9 @@ def create_app(workspace: Workspace, jobs: Jobs, site: Site) -> Dash:
     dash._dash_renderer._set_react_version("19.2.4")
     server = Flask(__name__, static_folder=None)
     access.guard(server, workspace, site)
-    server.register_blueprint(sign_in.routes)
-    server.register_blueprint(uploads.routes)
+    for module in (sign_in, uploads, downloads, presenting):
+        server.register_blueprint(module.routes)
+    server.register_error_handler(Refusal, _refuse)
     if not site.is_private:  # on one computer it costs more time than it saves
         Compress(server)
     app = Dash(
@@ -57,6 +69,12 @@ def create_app(workspace: Workspace, jobs: Jobs, site: Site) -> Dash:
         part.register(app)
     _add_security_headers(app, site)
     return app
+
+
+def _refuse(refusal: Refusal) -> Response:
+    """A route's refusal. The page's scripts show its sentence."""
+    status = 403 if isinstance(refusal, Forbidden) else 422
+    return Response(str(refusal), status, mimetype="text/plain")
 
 
 def _explain(error: Exception) -> None:

@@ -7,7 +7,7 @@ from dash import dcc, html
 from flask import g
 
 from pages.components.layout import icon
-from pages.shell import job_bar
+from pages.shell import job_bar, presenting
 from pages.shell.registry import PAGES
 from pages.shell.sign_in import account_menu
 
@@ -50,6 +50,7 @@ def layout() -> Any:
                 className="brand",
             ),
             html.Nav(links, className="menu", **{"aria-label": "Pages"}),
+            presenting.start_button() if viewer.is_mentor else None,
             html.Div([theme_switch, account_menu(viewer)], className="sidebar-foot"),
         ],
         className="sidebar",
@@ -58,8 +59,11 @@ def layout() -> Any:
         [
             html.A("Skip to the page", href="#page", className="skip-link"),
             html.Div(
-                [sidebar, html.Main([*job_bar.layout(viewer), html.Div(id="page", tabIndex=-1)])],
-                className="frame",
+                [
+                    presenting.tour_bar() if viewer.presenting else sidebar,
+                    html.Main([*job_bar.layout(viewer), html.Div(id="page", tabIndex=-1)]),
+                ],
+                className="frame presenting" if viewer.presenting else "frame",
             ),
             dcc.Store(id="route"),
             dcc.Store(id="redraw"),

@@ -1,21 +1,12 @@
 """Routes for assets/scripts/upload.js, which sends files in slices so that memory stays flat."""
 
-from io import BytesIO
+from flask import Blueprint, request
 
-from flask import Blueprint, Response, request, send_file
-
-from engine.errors import Forbidden, Refusal
 from engine.workflows import uploading
 from pages.shell import context
 
 routes = Blueprint("uploads", __name__)
 DONE = "", 204
-
-
-@routes.errorhandler(Refusal)
-def refuse(refusal: Refusal) -> Response:
-    status = 403 if isinstance(refusal, Forbidden) else 422
-    return Response(str(refusal), status, mimetype="text/plain")
 
 
 @routes.put("/upload/<batch>/<int:offset>/<int:size>")
@@ -40,12 +31,3 @@ def finish(batch: str) -> tuple[str, int]:
 def abandon(batch: str) -> tuple[str, int]:
     uploading.abandon(context.workspace(), batch)
     return DONE
-
-
-@routes.get("/template.xlsx")
-def template() -> Response:
-    from engine.workflows.importing_templates import template
-
-    name = request.args.get("name", "")
-    content = BytesIO(template(context.workspace(), name))
-    return send_file(content, as_attachment=True, download_name=f"{name}.xlsx")

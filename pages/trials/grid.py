@@ -11,10 +11,10 @@ from engine.motion.trial import LEVELS
 from engine.workflows import deleting
 from engine.workflows.catalogue import TrialInfo, list_trials
 from engine.workflows.editing import edit_trials
-from pages.components.controls import on_press, select
+from pages.components.controls import on_press, select, task_title
 from pages.components.layout import card, details, icon, table, toolbar
 from pages.shell import context
-from pages.shell.page import View
+from pages.shell.page import View, address
 from pages.trials import tasks
 
 EDITABLE = ("task", "trainee", "attempt", "level", "date")
@@ -57,6 +57,7 @@ def layout(view: View) -> Any:
         html.P(hint, className="quiet controls"),
         html.Div(_bulk_actions(), id="trials-bulk", hidden=True) if can_edit else None,
         grid,
+        _exports(view) if can_edit else None,
         actions=toolbar(search),
     )
 
@@ -152,6 +153,23 @@ def register(app: Dash) -> None:
 def _changed() -> None:
     context.after_edit()
     context.redraw_page()
+
+
+def _exports(view: View) -> Any:
+    forms = {"xlsx": "Excel", "zip": "CSV files, zipped"}
+    rows = [
+        [
+            task_title(task),
+            *(
+                html.A(text, href=address(f"/export.{form}", task=task), download="")
+                for form, text in forms.items()
+            ),
+        ]
+        for task in view.tasks
+    ]
+    return details(
+        "Export metrics, codes, moments and ratings", table(["Task", "Workbook", "Text"], rows)
+    )
 
 
 def _bulk_actions() -> Any:

@@ -103,10 +103,14 @@ def register(app: Dash) -> None:
 def _form_values(preview: Preview) -> dict[str, Any]:
     given = preview.mapping.given()
     values = {name: given.get(name) for name in LABELS}
+    # Tools that take turns in a table's rows share their columns, and differ only by name.
+    names = {tool.name for tool in preview.tools}
     known = {tool.position: tool.name for tool in preview.tools}
     for side in SIDES:
         tool = given[side] if isinstance(given.get(side), dict) else {}
         values[side] = known.get(tuple(tool["position"]), BY_COLUMNS) if tool else NONE
+        if tool.get("name") in names:
+            values[side] = tool["name"]
         values |= {f"{side} {part}": list(tool.get(part) or ()) for part in PARTS[:2]}
         values[f"{side} gripper"] = tool.get("gripper")
     return values
