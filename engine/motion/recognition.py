@@ -72,12 +72,14 @@ def learn_recogniser(
     random = np.random.default_rng(0)
     contrasts = _contrasts(discriminant, random)
     rows, row_phases = _vary(trials, paths, random)
+    # From a trial or two, the simplest of the three carries over best, and gets a larger say.
+    say = max(1, 3 / len(trials))
     growing, training = portion(progress, 0.3, 0.65), portion(progress, 0.65, 1.0)
     frame_counts = np.bincount(phases[phases != UNKNOWN], minlength=count) + 5.0
     return Recogniser(
         labels=phase_labels,
         openings=openings,
-        discriminant=discriminant,
+        discriminant=Discriminant(say * discriminant.weights, say * discriminant.offsets),
         contrasts=contrasts,
         forest=grow_forest(_with_contrasts(rows, contrasts), row_phases, trees, growing),
         network=train_network(rows, row_phases, count, _STEPS_PER_TREE * trees, training),
