@@ -100,7 +100,7 @@ def _on_trial_clock(
     """The axis, steps and moments. `trial_clock` has the replay draw its cursor on the chart."""
     start, end = float(times[0]), float(times[-1])
     steps = [g for g in gestures if start < (g.start_s + g.end_s) / 2 < end]
-    bands = [(step, BAND, 0.0) for step in steps[::2]]
+    bands: list[tuple[Span, str, float]] = [(step, BAND, 0.0) for step in steps[::2]]
     bands += [(moment, style.ORANGE, 0.988) for moment in moments]
     names = [
         {"x": (step.start_s + step.end_s) / 2, "y": 1, "yref": "paper", "yanchor": "bottom",

@@ -144,10 +144,12 @@ def start_note(click: Click, note_id: int) -> None:
 @handler
 def save_note(click: Click) -> None:
     typed, trial = click.content, (click.workspace, click.trial_id)
-    note = typed["text"], *read_span(typed["span"])
+    text, span = typed["text"], read_span(typed["span"])
     if "id" not in typed:
-        feedback_notes.add_note(*trial, *note)
-    elif feedback_notes.edit_note(*trial, typed["id"], typed["version"], *note) != typed["id"]:
+        feedback_notes.add_note(*trial, text, *span)
+    elif (
+        feedback_notes.edit_note(*trial, typed["id"], typed["version"], text, *span) != typed["id"]
+    ):
         context.notify("Someone changed this note meanwhile, so yours is kept as a new one.")
     click.close_form()
 

@@ -39,7 +39,8 @@ def first_draft(review: Review, example: bool) -> dict[str, Any]:
 def openers(review: Review) -> Any:
     """An example only counts in a task that has no labels."""
     trial, source = review.trial.analysed, review.structure.source
-    by_example = source in ("whole", "matched") or trial.example is not None
+    recognised = review.learned and review.learned.model.structure.recogniser
+    by_example = (source in ("whole", "matched") and not recognised) or trial.example is not None
     text = "Change the example" if trial.example else "Mark one repetition"
     return actions_row(
         by_example and action(text, "start_boundaries", "plain", example=True),
@@ -57,7 +58,7 @@ def properties(review: Review, drafts: Drafts) -> dict[str, dict[str, Any]]:
 def _strip(review: Review, draft: dict[str, Any]) -> Any:
     trial, example = review.trial, draft["example"]
     steps = review.learned.model.reference.steps if review.learned else ()
-    labels = dict.fromkeys(one.label for one in (*steps, *review.structure.gestures))
+    labels = dict.fromkeys([s.label for s in steps] + [g.label for g in review.structure.gestures])
     known = [html.Option(value=label, label=gesture_name(label)) for label in labels]
     tools = [
         button(

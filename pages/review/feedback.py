@@ -44,7 +44,7 @@ def panel(review: Review, drafts: Drafts, can_edit: bool) -> list[Any]:
     if review.to_work_on:
         parts += [html.H2("To work on"), *cards(review.to_work_on, numbered=True)]
     elif review.unscored:
-        parts.append(html.P("Moments need a reference to compare with.", className="quiet"))
+        parts.append(html.P("Without a comparison there are no moments.", className="quiet"))
     else:
         parts += [html.H2("To work on"), html.P("Nothing stands out.", className="quiet")]
     if review.done_well:
@@ -104,7 +104,7 @@ def _explain(review: Review, point: Point) -> Any:
 
 
 def _edits(point: Point) -> list[Any]:
-    which = {"key": point.moment.key, "verdict_id": point.verdict_id}
+    which: dict[str, Any] = {"key": point.moment.key, "verdict_id": point.verdict_id}
     if point.verdict == "dismissed":
         return [action("Bring back", "judge", verdict=None, **which)]
     if point.wording or point.outdated:

@@ -40,7 +40,7 @@ def panel(
 
 def _card(rating: Rating, can_edit: bool) -> Any:
     total = f"{rating.total:g}" + (f" of {rating.highest}" if rating.highest else "")
-    signed = [rating.rater, rating.created_at and local_time(rating.created_at)]
+    signed = [rating.rater, local_time(rating.created_at) if rating.created_at else ""]
     marks = [[name, f"{mark:g}"] for name, mark in rating.marks.items()]
     told = ", ".join(filter(None, signed))
     return html.Article(

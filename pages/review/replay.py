@@ -104,7 +104,7 @@ def beside_data(workspace: Workspace, review: Review, choice: Any) -> dict[str, 
 def marks_data(review: Review) -> list[dict[str, Any]]:
     points = [("moment", str(n), point) for n, point in enumerate(review.to_work_on, 1)]
     points += [("strength", "✓", point) for point in review.done_well]
-    marks = [
+    marks: list[tuple] = [
         (kind, sign, point.moment.topic, point.moment.start_s, point.moment.end_s)
         for kind, sign, point in points
     ]

@@ -63,7 +63,7 @@ def register(app: Dash) -> None:
 
     @app.callback(Input("review-video-clock", "n_intervals"), *known)
     def await_video(_: int, trial_id: int, shown: dict[str, Any] | None) -> None:
-        update = properties(trial_id, shown and shown["id"])
+        update = properties(trial_id, shown["id"] if shown else None)
         # Until something has changed, the settings are left to whoever may be using them.
         if update["review-video-clock"]["disabled"] or update["review-video"]["data"] != shown:
             for component, values in update.items():

@@ -65,7 +65,7 @@ def form(
     sheet = new_sheet(trial_id, name, draft)
     return html.Form(
         list(children),
-        key=sheet.token,  # so that React starts it afresh
+        id=f"review-form-{sheet.token}",  # a fresh id makes Dash start it afresh
         className=f"review-form {className}",
         **{
             "data-sheet": json.dumps(asdict(sheet)),

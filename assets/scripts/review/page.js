@@ -34,7 +34,7 @@
       if (editing === player.editing) return;
       player.editing = editing;
       player.editor?.close();
-      if (editing) once(`form[data-sheet*="${editing}"]`, (form) => new review.Editor(player, form));
+      if (editing) once(`#review-form-${editing} input`, (name) => new review.Editor(player, name.form));
     });
 
   // Times and repetitions belong to one trial, so only the way of looking carries over to another.
