@@ -13,6 +13,7 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from benchmarks.real_data import REAL_DATA, TASKS, jigsaws_trials
+from benchmarks.structure import bare
 from engine.assessment.result import Assessment
 from engine.assessment.task_model import TaskModel, assess, default_reference, learn_task
 from engine.motion.recording import RATE_HZ
@@ -31,10 +32,6 @@ def held_out(trials: Sequence[Trial]) -> Folds:
         model = learn_task(others, default_reference(others)[0])
         folds += [(model, trial) for trial in trials if trial.trainee == trainee]
     return folds
-
-
-def bare(trial: Trial) -> Trial:
-    return replace(trial, gestures=())
 
 
 def overlap(first: Span, second: Span) -> float:
