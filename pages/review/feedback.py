@@ -13,6 +13,7 @@ from pages.components.layout import badge, details
 from pages.review.widgets import action, actions_row, button, form, go_button, span_attribute
 
 Drafts = dict[str, dict[str, Any]]
+TIMES = {1: "", 2: " (twice)"}
 COUNTS = {1: "One thing", 2: "Two things", 3: "Three things"}
 
 
@@ -26,7 +27,7 @@ def summary(review: Review) -> str:
             return "Nothing is left to work on: what stood out has been dismissed."
         return "Nothing in this trial stands out from the reference."
     told = Counter(point.moment.topic[0].lower() + point.moment.topic[1:] for point in points)
-    topics = [topic if times == 1 else f"{topic} ({times} times)" for topic, times in told.items()]
+    topics = [topic + TIMES.get(times, f" ({times} times)") for topic, times in told.items()]
     count = COUNTS.get(len(points), f"{len(points)} things")
     return f"{count} to work on: {'; '.join(topics)}."
 

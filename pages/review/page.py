@@ -40,7 +40,7 @@ def layout(view: View) -> Any:
     data = replay.trial_data(workspace, review, _opening_time(view, review))
     report = link_button([icon("download"), "Report"], f"/report/{trial.id}.pdf", download="")
     names = {other.id: other.name for other in view.trials}
-    controls = task_picker(view), select("review-trial", "Trial", names, trial.id, 230), report
+    controls = task_picker(view), select("review-trial", "Trial", names, trial.id, 270), report
     stores = [
         dcc.Store("review-trial-id", data=trial.id),
         dcc.Store("review-data", data=data),
@@ -100,9 +100,11 @@ def _worth_seeing(view: View) -> Review:
         return not trial.has_video, trial.score.total if trial.score else math.inf
 
     likely = sorted(view.trials, key=promise)[:TRIED_FOR_MOMENTS]
-    reviews = (review_of(view.workspace, trial.id) for trial in likely)
-    found = next((review for review in reviews if review.to_work_on), None)
-    return found or review_of(view.workspace, likely[0].id)
+    reviews = [review_of(view.workspace, trial.id) for trial in likely]
+    return max(
+        reviews,
+        key=lambda r: (bool(r.to_work_on), r.trial.has_video, bool(r.done_well), len(r.to_work_on)),
+    )
 
 
 def _opening_time(view: View, review: Review) -> float:

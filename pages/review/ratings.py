@@ -40,13 +40,13 @@ def panel(
 
 def _card(rating: Rating, can_edit: bool) -> Any:
     total = f"{rating.total:g}" + (f" of {rating.highest}" if rating.highest else "")
-    signed = [rating.rater, local_time(rating.created_at) if rating.created_at else ""]
+    signed = rating.rater + ", from a file" * rating.imported
+    signed += f", {local_time(rating.created_at)}" if rating.created_at else ""
     marks = [[name, f"{mark:g}"] for name, mark in rating.marks.items()]
-    told = ", ".join(filter(None, signed))
     return html.Article(
         [
             html.Div([html.H3(rating.rubric), html.Strong(total)], className="point-top"),
-            html.P(f"From a file: {told}" if rating.imported else told, className="quiet"),
+            html.P(signed, className="quiet"),
             details("Marks", table(["Item", "Mark"], marks)) if marks else None,
             actions_row(can_edit and action("Delete", "delete", kind="rating", row_id=rating.id)),
         ],

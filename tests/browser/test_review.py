@@ -197,6 +197,12 @@ def test_nothing_typed_is_lost(page, server, demo_workspace):
     press(page, "Save rating")
     expect(page.locator(".rating").last).to_contain_text(re.compile("GEARS21 of 30Lind"))
     expect(page.locator(".estimate")).to_be_visible()
+    press(page, "Add a rubric")
+    page.get_by_label("Name", exact=True).fill("Knots")
+    page.get_by_label("Items, one a line").fill("Lies flat | Twisted | Flat\nHolds")
+    press(page, "Add rubric")
+    press(page, "Rate on Knots")
+    expect(items).to_have_count(2)
 
 
 def test_a_centres_own_exercise_is_marked_and_corrected(page, server, demo_workspace):

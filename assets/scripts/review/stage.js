@@ -77,7 +77,7 @@
       pen.clearRect(-width / 2, -height / 2, width, height);
       pen.lineCap = pen.lineJoin = "round";
       pen.font = "600 12px system-ui, sans-serif";
-      this.scale = (camera.zoom * Math.min(width / 2.7, height / 1.7)) / view.radius;
+      this.scale = (camera.zoom * Math.min(width / 2.4, height / 1.7)) / view.radius;
       this.floor = -0.5 * view.radius;
       this.turning = [camera.turn, camera.tilt].flatMap((angle) => [Math.cos(angle), Math.sin(angle)]);
       this.ink = getComputedStyle(canvas).color;
