@@ -67,7 +67,7 @@ orthogonal, 10 / 3 atoms | µ⁺ without emphasis"""
     plain = []
     for model in models:  # the least µ⁺ of three atoms, anywhere on the path
         search = search_for(model, ChannelSettings())
-        roots = [candidate.product**0.5 for candidate in search.path(search.start)]
+        roots = np.sqrt(search.products)
         fits = [learn_atoms(search.curves, search.start, root, root).atoms for root in roots]
         plain.append(min((overlap(fit) for fit in fits if len(fit) == 3), default=np.nan))
     rivals = [f"{ten[i]:.2f} / {three[i]:.2f}" for i in (0, 1)]
@@ -88,9 +88,18 @@ one trial left out: median | tenth percentile | least"""
 
 
 def alignment(case: Case) -> list[Row]:
-    """alignment | other trainees' residual, in spans | with shifts | cut"""
+    """alignment | others' residual, in spans | with shifts | cut | cut over the trials' time"""
     gains = compare_alignments(case.trials, case.structures, case.reference.trial_keys)
-    return [[g.alignment, f"{g.unshifted:.3f}", f"{g.shifted:.3f}", f"{g.cut:.1%}"] for g in gains]
+    return [
+        [
+            g.alignment,
+            f"{g.unshifted:.3f}",
+            f"{g.shifted:.3f}",
+            f"{g.cut:.1%}",
+            f"{g.cut_in_time:.1%}",
+        ]
+        for g in gains
+    ]
 
 
 def shift_rules(case: Case) -> list[Row]:

@@ -72,7 +72,8 @@ def rotation_and_translation(channels: dict[str, Separation]) -> dict[str, Separ
 
 
 def _level_figures(codes: Floats, levels: Ints, folds: Ints, unseen: Bools) -> dict[str, float]:
-    codes, folds, unseen, levels = (a[levels >= 0] for a in (codes, folds, unseen, levels))
+    rated = levels >= 0
+    codes, folds, unseen, levels = codes[rated], folds[rated], unseen[rated], levels[rated]
     if len(levels) < MIN_TRIALS or len(set(levels)) < 2:
         return {}
     within = sum(
@@ -94,7 +95,8 @@ def _level_figures(codes: Floats, levels: Ints, folds: Ints, unseen: Bools) -> d
 
 
 def _score_figures(codes: Floats, scores: Floats, folds: Ints, unseen: Bools) -> dict[str, float]:
-    codes, folds, unseen, scores = (a[np.isfinite(scores)] for a in (codes, folds, unseen, scores))
+    rated = np.isfinite(scores)
+    codes, folds, unseen, scores = codes[rated], folds[rated], unseen[rated], scores[rated]
     if len(scores) < MIN_TRIALS + codes.shape[1] or not np.ptp(scores):
         return {}
     fitted = _regress(codes, scores, codes, ridge=1e-9)

@@ -45,7 +45,7 @@ def code_trial(reference: Reference, trial: Trial, structure: Structure) -> Codi
     measures = gather(coded)
 
     times = np.array([warp_seconds(warp, SAMPLE_PHASES) for warp in warps])
-    pace = np.gradient(times, axis=1)
+    pace = coded[0].pace
     distance = np.stack([_departure(channel) for channel in coded], axis=-1)
     remainder = np.stack([channel.remainder for channel in coded], axis=-1)
     stretches = np.arange(len(warps) * SAMPLES).reshape(times.shape) * STRETCHES // SAMPLES
@@ -91,7 +91,7 @@ def decompose(
     def reconstruct(codes: Floats, atoms: Floats) -> Reconstruction:
         shares = codes[:, None] * atoms * model.code_unit * seen
         curve = level * seen + shares.sum(axis=0)
-        residual = float(root_mean_square(trajectory - curve))
+        residual = float(root_mean_square(trajectory - curve, coded.pace[0]))
         return Reconstruction(codes, shares, curve, trajectory - curve, residual)
 
     moved = [shifted(atom, coded.shifts[0, j : j + 1]) for j, atom in enumerate(model.atoms)]

@@ -15,7 +15,13 @@ from engine.assessment.reference_curves import (
     narrowed,
     warped_curves,
 )
-from engine.assessment.reference_model import SAMPLES, ChannelModel, Measures, Reference
+from engine.assessment.reference_model import (
+    SAMPLE_PHASES,
+    SAMPLES,
+    ChannelModel,
+    Measures,
+    Reference,
+)
 from engine.dualsparse.atoms import centres
 from engine.dualsparse.emphasis import emphasise
 from engine.dualsparse.floating import float_atoms
@@ -39,6 +45,11 @@ class CodedChannel:
     shifts_s: Floats
     remainder: Floats  # (R, SAMPLES)
     judged: Bools  # (R, k)
+    pace: Floats  # (R, SAMPLES), the trial's seconds that each sample stands for
+
+    @property
+    def residual(self) -> Floats:
+        return root_mean_square(self.remainder, self.pace)
 
 
 def models_without(reference: Reference, trial_key: str) -> list[ChannelModel]:
@@ -101,8 +112,9 @@ def code_channel(model: ChannelModel, curves: Floats, warps: Floats) -> CodedCha
     codes[np.isnan(levels)] = shifts_s[np.isnan(levels)] = np.nan
     judged = np.isfinite(curves) @ (model.atoms**2).T >= MIN_ATOM_SEEN
     remainder = curves - fitted * model.code_unit
+    pace = np.gradient([warp_seconds(warp, SAMPLE_PHASES) for warp in warps], axis=1)
     return CodedChannel(
-        model, levels, curves, completed, codes, shifts, shifts_s, remainder, judged
+        model, levels, curves, completed, codes, shifts, shifts_s, remainder, judged, pace
     )
 
 
@@ -117,13 +129,15 @@ def gather(coded: Sequence[CodedChannel], judged_only: bool = False) -> Measures
     return Measures(
         codes,
         shifts_s,
-        np.column_stack([root_mean_square(channel.remainder) for channel in coded]),
+        np.column_stack([channel.residual for channel in coded]),
         np.column_stack([np.ptp(channel.completed, axis=1) for channel in coded]),
     )
 
 
-def root_mean_square(curves: Floats) -> Floats:
-    return np.sqrt(known_mean(curves**2, -1))
+def root_mean_square(curves: Floats, pace: Floats) -> Floats:
+    """Over the trial's own time, so that squeezing a fault does not shrink it."""
+    seconds = np.where(np.isnan(curves), np.nan, pace + 1e-12)
+    return np.sqrt(known_mean(curves**2 * seconds, -1) / known_mean(seconds, -1))
 
 
 def _refitted(channel: ChannelModel, rows: Ints) -> ChannelModel:

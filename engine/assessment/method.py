@@ -98,8 +98,8 @@ def refit(reference: Reference, channel: str, settings: ChannelSettings) -> Chan
 def trade_off(model: ChannelModel, settings: ChannelSettings) -> TradeOff:
     search = search_for(model, settings)
     return TradeOff(
-        _path(search.path(search.start)),
-        _path(search.path(equal_boxes(PAPER_START, SAMPLES))),
+        _path(search.path(search.products)),
+        _path([search.descend(equal_boxes(PAPER_START, SAMPLES), p) for p in search.products]),
         _path([search.choose(_product(model))]),
     )
 
@@ -107,7 +107,7 @@ def trade_off(model: ChannelModel, settings: ChannelSettings) -> TradeOff:
 def convergence(
     model: ChannelModel, settings: ChannelSettings, from_ten_boxes: bool = False
 ) -> Convergence:
-    """The descent that gave the model's atoms, or the paper's from ten boxes at the same αβ."""
+    """A descent at the model's αβ: from the mean curve's parts, or the paper's from ten boxes."""
     search, product = search_for(model, settings), _product(model)
     start = equal_boxes(PAPER_START, SAMPLES) if from_ten_boxes else search.start
     fit = search.fit(start, product, keep_history=True)

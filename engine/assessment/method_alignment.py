@@ -6,8 +6,12 @@ from typing import get_args
 
 import numpy as np
 
-from engine.assessment.coding_curves import align_trial, code_channel, models_without
-from engine.assessment.coding_curves import root_mean_square as rms
+from engine.assessment.coding_curves import (
+    align_trial,
+    code_channel,
+    models_without,
+    root_mean_square,
+)
 from engine.assessment.reference import AUTOMATIC, learn_reference
 from engine.assessment.reference_model import Alignment, Reference, ReferenceSettings
 from engine.errors import Refusal
@@ -20,12 +24,17 @@ MAX_TRIALS = 40
 
 @dataclass(frozen=True)
 class AlignmentGain:
-    """Mean residuals over repetitions and moving channels, each as a share of its span."""
+    """Mean residuals over repetitions and moving channels, each as a share of its span.
+
+    They are taken over the 300 samples, as in the paper. Part of that gain comes from squeezing
+    what fits badly, so `cut_in_time` gives the gain over the trials' own seconds as well.
+    """
 
     alignment: Alignment
     unshifted: float
     shifted: float
     cut: float  # the share by which `shifted` is below the residual with neither
+    cut_in_time: float
 
 
 def compare_alignments(
@@ -47,7 +56,7 @@ def compare_alignments(
         raise Refusal("Alignment cannot be judged on a single trial; import another.")
     others = others[:: -(-len(others) // MAX_TRIALS)]
     alignments = get_args(Alignment)
-    gains: list[AlignmentGain] = []
+    gains, means = [], []
     for done, alignment in enumerate(alignments):
         stage = portion(progress, done / len(alignments), (done + 1) / len(alignments))
         reference = learn_reference(
@@ -60,14 +69,15 @@ def compare_alignments(
         for count, (trial, structure) in enumerate(others):
             stage(0.6 + 0.4 * count / len(others), "Coding the other trials")
             residuals += _residuals(reference, trial, structure)
-        unshifted, shifted = np.nanmean(residuals, axis=0).tolist()
-        neither = gains[0].unshifted if gains else unshifted
-        gains.append(AlignmentGain(alignment, unshifted, shifted, 1 - shifted / neither))
+        means.append(np.nanmean(residuals, axis=0).tolist())
+        (unshifted, _, shifted, in_time), neither = means[-1], means[0]
+        cuts = 1 - shifted / neither[0], 1 - in_time / neither[1]
+        gains.append(AlignmentGain(alignment, unshifted, shifted, *cuts))
     return gains
 
 
 def _residuals(reference: Reference, trial: Trial, structure: Structure) -> list[tuple[float, ...]]:
-    """Before and after shifts, for each repetition of each moving channel."""
+    """For each repetition and moving channel: by sample and by time, before and after shifts."""
     models = models_without(reference, trial.key)
     signals = channel_signals(trial.recording, reference.neutral, list(reference.channels))
     indices = range(len(structure.repetitions))
@@ -76,6 +86,10 @@ def _residuals(reference: Reference, trial: Trial, structure: Structure) -> list
     for c, model in enumerate(models):
         if not model.still:
             fixed = replace(model, shift_limits=np.zeros_like(model.shift_limits))
-            both = (rms(code_channel(m, curves[:, c], warps).remainder) for m in (fixed, model))
-            residuals += zip(*(values / model.scale for values in both), strict=True)
+            columns = [
+                root_mean_square(coded.remainder, pace) / model.scale
+                for coded in (code_channel(m, curves[:, c], warps) for m in (fixed, model))
+                for pace in (np.ones_like(coded.pace), coded.pace)
+            ]
+            residuals += zip(*columns, strict=True)
     return residuals

@@ -113,7 +113,7 @@ class Measures:
 
     codes: Floats  # (R, C, K), after shifting
     shifts_s: Floats  # (R, C, K); positive is late
-    residual: Floats  # (R, C), root mean square, in the channel's unit
+    residual: Floats  # (R, C), root mean square over the trial's time, in the channel's unit
     span: Floats  # (R, C), from the curve's lowest to its highest, in the channel's unit
 
 
@@ -153,7 +153,10 @@ class Reference:
     def steps_s(self) -> tuple[tuple[str, float, float], ...]:
         """Each gesture's label, start and end on the axis `seconds`."""
         edges = np.interp([(s.start, s.end) for s in self.steps], SAMPLE_PHASES, self.seconds)
-        return tuple((s.label, *pair) for s, pair in zip(self.steps, edges.tolist(), strict=True))
+        return tuple(
+            (s.label, start, end)
+            for s, (start, end) in zip(self.steps, edges.tolist(), strict=True)
+        )
 
     def channel(self, name: str) -> ChannelModel:
         if name not in self.channels:

@@ -37,7 +37,7 @@ def learn_atoms(
     atoms = np.array(start, dtype=float, order="C")
     objective = np.empty(max_iter)
     history = np.zeros((max_iter if keep_history else 0, *atoms.shape))
-    curves = np.require(curves, float, "CW")
+    curves = np.require(curves, float, ["C", "W"])
     survivors, iterations, converged = _alternate(
         curves, atoms, float(alpha), float(beta), float(tol), objective, history
     )
@@ -50,7 +50,7 @@ def adapt_atoms(curves: Floats, atoms: Floats, product: float) -> Floats:
 
     An atom that these curves have no use for stays as it is.
     """
-    curves, adapted = np.require(curves, float, "CW"), atoms.copy()
+    curves, adapted = np.require(curves, float, ["C", "W"]), atoms.copy()
     for _ in range(ADAPTING_ROUNDS):
         codes = np.ascontiguousarray(np.linalg.lstsq(adapted.T, curves.T)[0])
         # At the balanced scale, each atom's penalty is what the full loss would charge it.

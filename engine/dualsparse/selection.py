@@ -19,6 +19,8 @@ from engine.dualsparse.learning import Fit, learn_atoms
 PREFERRED_ATOMS = 3  # what a 3D code space can show
 # Per curve, since the squared error grows with their number. For curves that span about 2.
 PRODUCTS = np.geomspace(0.008, 0.8, 15)
+LEAD_IN = (0.0005, 0.002)  # too small to choose; beginning there, the start hardly matters
+TOLERANCE = 1e-8  # the loss is flat at small products
 DISTURBANCE = 0.5  # the norm of a seed's noise, added to a start of norm 1
 OVERLAP_WEIGHT = 0.5
 COUNT_WEIGHT = 0.3  # the price of each atom more or fewer than preferred
@@ -61,19 +63,32 @@ class Search:
             np.random.default_rng(self.seed).normal(size=start.shape)
         )
 
+    @property
+    def products(self) -> list[float]:
+        return (PRODUCTS * len(self.curves)).tolist()
+
     def choose(self, product: float | None = None) -> Candidate:
         """The atoms at `product`, or the best along the whole path if none is given."""
         if product is not None:
-            return self.descend(self.start, product)
-        path = self.path(self.start)
+            # A product that has been through a division by α is still the same rung.
+            rungs = [rung for rung in self.products if rung < product * (1 - 1e-9)]
+            return self.path([*rungs, product])[-1]
+        path = self.path(self.products)
         # Just short of the product at which an atom vanishes, the atoms are fragile. So a product
         # is only as good as the worse of itself and the next.
         costs = [max(self._cost(here), self._cost(after)) for here, after in pairwise(path)]
         return path[int(np.argmin(costs))]
 
-    def path(self, start: Floats) -> list[Candidate]:
-        """What a start reaches at each product, from the smallest up."""
-        return [self.descend(start, product) for product in (PRODUCTS * len(self.curves)).tolist()]
+    def path(self, products: list[float]) -> list[Candidate]:
+        """Each of the rising products, starting from the atoms of the one before.
+
+        Fresh starts would hop between local minima, and the choice would go to a lucky one.
+        """
+        path: list[Candidate] = []
+        for product in [*(small * len(self.curves) for small in LEAD_IN), *products]:
+            start = path[-1].atoms if path and len(path[-1].atoms) else self.start
+            path.append(self.descend(start, product))
+        return path[len(LEAD_IN) :]
 
     def descend(self, start: Floats, product: float) -> Candidate:
         atoms = self.fit(start, product).atoms
@@ -82,7 +97,9 @@ class Search:
     def fit(self, start: Floats, product: float, keep_history: bool = False) -> Fit:
         """Splitting the product evenly keeps the first coding from wiping out a faint part."""
         root = product**0.5
-        return learn_atoms(self.training, start, root, root, keep_history=keep_history)
+        return learn_atoms(
+            self.training, start, root, root, tol=TOLERANCE, keep_history=keep_history
+        )
 
     def _cost(self, candidate: Candidate) -> float:
         miscount = abs(len(candidate.atoms) - self.preferred)

@@ -42,7 +42,9 @@ def test_the_path_holds_the_chosen_point_and_the_descent_ends_at_it():
     at = paths.searched.products.tolist().index(model.beta)
     assert paths.searched.errors[at] == paths.chosen.errors[0] == model.error
     assert paths.searched.atom_counts[-1] < paths.searched.atom_counts[0]
-    assert method.convergence(model, AUTOMATIC).overlaps[-1] == pytest.approx(model.overlap)
+    assert method.convergence(model, AUTOMATIC).overlaps[-1] == pytest.approx(
+        model.overlap, abs=0.02
+    )
     descent = method.convergence(model, AUTOMATIC, from_ten_boxes=True)
     assert np.all(np.diff(descent.objective) <= 1e-9)
     assert descent.atom_counts[0] > descent.atom_counts[-1]

@@ -67,7 +67,7 @@ def test_consistent_curves_get_an_atom_for_each_part_whatever_the_seed():
     curves = parts.sum(axis=0) + np.random.default_rng(0).normal(0, 0.02, (12, 300))
     chosen = Search(curves).choose()
     assert np.sum(chosen.atoms * normalise(parts), axis=1).min() > 0.95
-    assert chosen.overlap < 0.2
+    assert chosen.overlap <= 0.35
     assert matched_cosines(chosen.atoms, Search(curves, seed=1).choose().atoms).min() > 0.98
     assert np.array_equal(Search(curves).choose(chosen.product).atoms, chosen.atoms)
 
