@@ -6,6 +6,7 @@ python -m benchmarks.tensor_images [textures] [digits] [features] [figure]
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Sequence
+from copy import copy
 from functools import partial
 
 import numpy as np
@@ -13,6 +14,7 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 from pyriemann.classification import MDM, SVC, FgMDM, KNearestNeighbor, TSClassifier
 from sklearn.base import BaseEstimator, clone
+from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
 
 from benchmarks.tensor_images_data import TEXTURES, digit_descriptors, draws, texture_descriptors
@@ -56,6 +58,10 @@ PEERS = {
     "pyRiemann MDM": fitted(MDM()),
     "pyRiemann FgMDM": fitted(FgMDM()),
     "pyRiemann tangent space": fitted(TSClassifier()),
+    # The default penalty is far too strong for five samples a class, which would flatter us.
+    "pyRiemann tangent space, C = 100": fitted(
+        TSClassifier(clf=LogisticRegression(C=100, max_iter=1000))
+    ),
     "pyRiemann SVC": fitted(SVC()),
 }
 
@@ -119,7 +125,7 @@ def features() -> None:
             by_draw = zip(*(splits(*o, training, DIGITS_PER_CLASS) for o in options), strict=True)
             columns[f"{name}, {percent}%"] = [max(draw, key=_training_score) for draw in by_draw]
     print_head("USPS error, %, other features", list(columns))
-    for name in ("SDL2", "pyRiemann tangent space"):
+    for name in ("SDL2", "pyRiemann tangent space, C = 100"):
         print_row(name, [spread(errors((OURS | PEERS)[name], c)) for c in columns.values()])
 
 
@@ -128,23 +134,24 @@ def _training_score(split: Split) -> float:
 
 
 def figure() -> None:
-    """Figure 3b: test error after each iteration, with 20 training digits a class."""
-    iterations = 15
+    """Figure 3b: test error against iteration, with 20 training digits a class."""
     column = splits(*digit_descriptors(PRINTED_WIDTH), 20, DIGITS_PER_CLASS)
     axes = Figure(figsize=(6.4, 3.8), layout="constrained").add_subplot()
-    shown = (0, 1, 2, 5, 10, 15)
+    shown = (0, 1, 2, 4, 7, 11, 15)
     print_head("USPS error, %, after iteration", [str(iteration) for iteration in shown])
     styles = {"TSCwD": ("#0072b2", "o"), "SDL1": ("#e69f00", "x"), "SDL2": ("#009e73", "s")}
     for name, (colour, marker) in styles.items():
-        learner = StructuralDictionaryClassifier(name.lower(), max_iter=iterations, tol=0)
+        learner = StructuralDictionaryClassifier(name.lower(), max_iter=shown[-1], tol=0)
         curves = []
         for S, y, test, truth in column:
-            curve = [100 * (1 - stage.score(test, truth)) for stage in learner.staged_fit(S, y)]
-            curves.append(np.pad(curve, (0, iterations + 1 - len(curve)), mode="edge"))
+            stages = [copy(stage) for stage in learner.staged_fit(S, y)]
+            # A learner that can descend no further stays where it stopped.
+            scores = [stages[: iteration + 1][-1].score(test, truth) for iteration in shown]
+            curves.append(100 * (1 - np.array(scores)))
         mean = np.mean(curves, axis=0)
-        print_row(name, [f"{mean[iteration]:.1f}" for iteration in shown])
-        axes.plot(mean, color=colour, marker=marker, markersize=5, label=name)
-    axes.set(xlabel="Iteration", ylabel="Test error (%)", xticks=range(0, iterations + 1, 3))
+        print_row(name, [f"{error:.1f}" for error in mean])
+        axes.plot(shown, mean, color=colour, marker=marker, markersize=5, label=name)
+    axes.set(xlabel="Iteration", ylabel="Test error (%)", xticks=shown)
     axes.set_title("USPS digits 1–4, 20 training images a class, mean of ten draws", fontsize=10)
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(frameon=False)
