@@ -18,7 +18,7 @@
 #let beside(words, svg) = block(breakable: false, grid(
   columns: (1fr, 72mm), gutter: 6mm, words, if svg != none { chart(svg) },
 ))
-#let timed(when, words) = grid(columns: (18mm, 1fr), text(quiet, when), words)
+#let timed(when, words) = grid(columns: (27mm, 1fr), text(quiet, when), words)
 // The range is the middle half of the bar.
 #let gauge(place) = if place != none {
   box(width: 30mm, height: 2.6mm, {
@@ -40,7 +40,7 @@
 ] else if report.moments == () [
   Nothing in this trial stands out from the reference.
 ] else {
-  text(8pt, quiet)[In each plot the line is your motion, the green band is the reference's range, and the shaded seconds are the moment.]
+  text(8pt, quiet)[In each plot the line is your motion, a green band is the reference's range, and the shaded seconds are the moment.]
 }
 #for (at, moment) in report.moments.enumerate() {
   beside([*#(at + 1). #moment.topic* #h(0.5em) #text(quiet, moment.when) #parbreak() #moment.text], moment.chart)

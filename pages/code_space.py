@@ -49,7 +49,7 @@ def fill(view: View) -> list[Any]:
         "per": view.choice("per", units, "trial" if len(cohort.assessed) > MANY_TRIALS else None),
         **{name: view.query.get(name) for name in AXES},
     }
-    place = {"task": view.task, "trial": view.trial and view.trial.id}
+    place: dict[str, Any] = {"task": view.task, "trial": view.trial and view.trial.id}
     sentence, solid, flat, flat_only, names, axes = _draw(cohort, place["trial"], chosen)
     pickers = [
         select(

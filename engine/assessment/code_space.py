@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy.special import fdtri
 
 from engine.arrays import Bools, Floats, Ints
 from engine.assessment.coding_ranges import CODE_SPREAD
@@ -62,6 +61,8 @@ class CodeSpace:
 
     def region(self, axes: Sequence[int]) -> Region | None:
         """The reference's region on one to three axes; None if it has too few repetitions."""
+        from scipy.special import fdtri
+
         points = self.reference_points[:, list(axes)]
         n, p = points.shape
         if n < p + 3:

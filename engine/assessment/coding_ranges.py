@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtrit
 
 from engine.arrays import Floats
 from engine.assessment.coding_result import OUTSIDE, Range
@@ -28,6 +27,8 @@ class Spread:
 
     @classmethod
     def of(cls, values: Floats, least: float = RATIO_SPREAD, by_ratio: bool = False) -> "Spread":
+        from scipy.special import stdtrit
+
         values = np.log(np.maximum(values, TINY)) if by_ratio else values
         count = np.isfinite(values).sum(axis=0)
         count = np.where(count >= MIN_REPETITIONS, count, np.nan)

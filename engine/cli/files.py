@@ -86,7 +86,7 @@ def import_files(paths: tuple[Path, ...], **said: Any) -> None:
 
 
 def _describe(report: "ImportReport") -> str:
-    from engine.motion.clock import counted
+    from engine.wording import counted
 
     repairs = [(name, repair) for name, said in report.repairs.items() for repair in said]
     sections = {

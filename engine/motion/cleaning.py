@@ -7,9 +7,10 @@ import numpy as np
 from engine.arrays import Bools, Floats, Ints
 from engine.errors import Refusal
 from engine.motion import glitches
-from engine.motion.clock import counted, mend_clock
+from engine.motion.clock import mend_clock
 from engine.motion.kinematics import runs
 from engine.motion.recording import RATE_HZ, SIDES, Hand, Recording
+from engine.wording import counted
 
 # A deliberate movement lasts longer than this, so a bridge cannot hide one.
 LONGEST_BRIDGE_S = 0.25

@@ -7,6 +7,7 @@ import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.errors import Refusal
+from engine.wording import counted
 
 # A few rows this far from all the others were left over from before or after the recording.
 STALE_ROWS = 5
@@ -20,10 +21,6 @@ class Clock:
     rows: Ints  # the rows that keep a place in time
     times: Floats  # theirs, strictly increasing, on the file's own clock
     repairs: tuple[str, ...]
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def mend_clock(stamps: Floats) -> Clock:

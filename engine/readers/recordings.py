@@ -10,12 +10,13 @@ from engine.arrays import Bools, Floats
 from engine.errors import Refusal
 from engine.motion import glitches
 from engine.motion.cleaning import clean_together, without_flips
-from engine.motion.clock import counted, mend_clock
+from engine.motion.clock import mend_clock
 from engine.motion.recording import SIDES, Hand, Recording, Side
 from engine.readers import cells
 from engine.readers.mapping import MILLIMETRES, NONE, SECONDS, Answers, Source, Tool
 from engine.readers.rotations import quaternions
 from engine.readers.settling import Plan, is_text_time
+from engine.wording import counted
 
 # How far a hand-held tool ranges; outside this, the unit is wrong.
 PLAUSIBLE_RANGE_MM = (0.5, 3000.0)

@@ -6,7 +6,6 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from engine.errors import Refusal
-from engine.motion.clock import counted
 from engine.store.tables import (
     AwaitedRow,
     DraftRow,
@@ -24,6 +23,7 @@ from engine.store.tables import (
 )
 from engine.store.trials import spelling
 from engine.store.workspace import Workspace
+from engine.wording import counted
 from engine.workflows.deleting import remove_trials
 from engine.workflows.erasing_search import ERASED, Traces, find_traces, people_on_record
 from engine.workflows.jobs import UNFINISHED, holds_lock

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import IO, Any
 
+import numpy as np
+
 from engine.errors import Refusal
 from engine.progress import Progress, silent
 from engine.store.workspace import Workspace
@@ -55,16 +57,10 @@ def _codes(source: _Source) -> Iterator[Sequence[Any]]:
     if assessment and assessment.coding:
         for at in range(len(assessment.structure.repetitions)):
             for channel, found in assessment.coding.by_channel(at).items():
-                shifted: Any = zip(found["codes"], found["shifts"], strict=True)  # type: ignore[call-overload]
-                for atom, (code, shift) in enumerate(shifted):
-                    yield (
-                        at + 1,
-                        channel,
-                        f"pattern {atom}" if atom else "trend",
-                        code,
-                        shift,
-                        found["residual"],
-                    )
+                pairs = np.column_stack([found["codes"], found["shifts"]]).tolist()
+                for atom, (code, shift) in enumerate(pairs):
+                    name = f"pattern {atom}" if atom else "trend"
+                    yield at + 1, channel, name, code, shift, found["residual"]
 
 
 def _moments(source: _Source) -> Iterator[Sequence[Any]]:

@@ -7,10 +7,10 @@ from itertools import takewhile
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session, selectinload
 
-from engine.motion.clock import counted
 from engine.readers import names
 from engine.store.tables import AwaitedRow, TrialRow
 from engine.store.trials import drop_unused_trainees, spelling
+from engine.wording import counted
 from engine.workflows.importing_facts import Clerk, Fact, is_about
 from engine.workflows.importing_intake import File, Intake
 from engine.workflows.importing_report import Remark, Skipped

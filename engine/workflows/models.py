@@ -58,7 +58,7 @@ class ModelRecord:
     @property
     def label(self) -> str:
         """Names the model in reports and exports."""
-        return f"{self.task} #{self.id} ({self.created_at:%Y-%m-%d})"
+        return f"{self.task} #{self.id} of {self.created_at:%Y-%m-%d}"
 
 
 @dataclass(frozen=True)

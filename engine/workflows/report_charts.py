@@ -12,10 +12,13 @@ from engine.assessment.result import Moment
 from engine.motion.channels import channel_name
 from engine.motion.kinematics import kinematics
 from engine.motion.recording import samples
+from engine.wording import clock
 from engine.workflows.reviewing import Review, decomposition
 from engine.workflows.tracking import Curve
 
 INK, REFERENCE, MOMENT = "#1c2630", "#2f9aa3", "#e69f00"
+# What a channel shows well. Time, pauses and small movements show in the speed.
+SHAPES = ("route", "posture", "turn", "reach", "rotation", "excursion")
 AROUND_S = 2.0
 SIZE_INCHES = (3.1, 1.35)
 
@@ -24,7 +27,8 @@ def moment_chart(review: Review, moment: Moment) -> str:
     """The channel that shows the moment best, against the reference; else the tools' speeds."""
     figure, axes = _blank()
     start, end = max(moment.start_s - AROUND_S, 0), moment.end_s + AROUND_S
-    coding = review.assessment.coding if review.assessment else None
+    of_shape = any(lead.metric.partition(".")[2] in SHAPES for lead in moment.evidence[:1])
+    coding = review.assessment.coding if review.assessment and of_shape else None
     if (
         coding
         and moment.channel in coding.channels
@@ -45,7 +49,8 @@ def moment_chart(review: Review, moment: Moment) -> str:
             axes.plot(recording.times[part], hand.speed[part], dashes, color=INK, lw=0.9)
         title = "Speed (mm/s); the left tool is dashed"
     axes.axvspan(moment.start_s, moment.end_s, color=MOMENT, alpha=0.13, lw=0, zorder=0)
-    return _svg(figure, axes, title, "Seconds into the trial")
+    axes.xaxis.set_major_formatter(lambda seconds, _: clock(seconds).removesuffix(".0"))
+    return _svg(figure, axes, title, "Time in the trial (min:s)")
 
 
 def trend_chart(curve: Curve) -> str:

@@ -10,13 +10,14 @@ import typst
 
 from engine.assessment.result import Reading
 from engine.errors import Refusal
-from engine.motion.clock import counted
 from engine.resources import DATA
 from engine.store.tables import TrialRow
 from engine.store.workspace import Workspace
+from engine.wording import beside_range, counted, number, span_text
 from engine.workflows import models, report_charts, skill, tracking
 from engine.workflows.assessing import load_cohort
 from engine.workflows.feedback_notes import Note
+from engine.workflows.importing_facts import UNNAMED_RATER
 from engine.workflows.reviewing import Review, review_of
 
 MOST_PAGES = 2
@@ -87,7 +88,7 @@ def _content(workspace: Workspace, review: Review) -> dict[str, Any]:
         "unscored": review.unscored,
         "moments": [
             {
-                "when": _when(point.moment.start_s, point.moment.end_s),
+                "when": span_text(point.moment.start_s, point.moment.end_s),
                 "topic": "From your mentor" if point.wording else point.moment.topic,
                 "text": point.text,
                 "chart": report_charts.moment_chart(review, point.moment)
@@ -97,7 +98,7 @@ def _content(workspace: Workspace, review: Review) -> dict[str, Any]:
             for at, point in enumerate(review.to_work_on)
         ],
         "strengths": [
-            {"when": _when(point.moment.start_s, point.moment.end_s), "text": point.text}
+            {"when": span_text(point.moment.start_s, point.moment.end_s), "text": point.text}
             for point in list(dict.fromkeys([*review.done_well, *review.strengths]))[
                 : max(STRENGTHS, len(review.done_well))
             ]
@@ -106,7 +107,7 @@ def _content(workspace: Workspace, review: Review) -> dict[str, Any]:
         "ratings": [
             {
                 "total": f"{r.total:g}{f' of {r.highest}' if r.highest else ''} on {r.rubric}",
-                "by": "from a score sheet" if r.imported and not r.rater else f"by {r.rater}",
+                "by": "from a score sheet" if r.rater == UNNAMED_RATER else f"by {r.rater}",
                 "text": "; ".join(f"{item} {mark:g}" for item, mark in r.marks.items()),
             }
             for r in reversed(review.ratings)
@@ -120,12 +121,8 @@ def _content(workspace: Workspace, review: Review) -> dict[str, Any]:
     }
 
 
-def _when(start_s: float, end_s: float | None) -> str:
-    return f"{start_s:.0f} s" if end_s is None else f"{start_s:.0f}–{end_s:.0f} s"
-
-
 def _note(note: Note) -> dict[str, str]:
-    when = "" if note.start_s is None else _when(note.start_s, note.end_s)
+    when = "" if note.start_s is None else span_text(note.start_s, note.end_s)
     return {"when": when, "text": note.text, "by": note.author}
 
 
@@ -134,13 +131,13 @@ def _metric(reading: Reading) -> dict[str, Any]:
     unit = "" if metric.unit in ("unitless", "count", "r") else f" ({metric.unit})"
     row: dict[str, Any] = {
         "name": metric.title + unit,
-        "value": f"{reading.value:.{metric.decimals}f}".replace("-", "−"),
+        "value": number(reading.value, metric.decimals),
         "range": "",
         "place": None,
         "verdict": reading.verdict if reading.verdict != "within" else None,
     }
     if reading.verdict and low is not None and high is not None:
-        row["range"] = f"{low:.{metric.decimals}f} to {high:.{metric.decimals}f}".replace("-", "−")
+        row["value"], row["range"] = beside_range(reading.value, low, high, metric.decimals)
         row["place"] = (reading.value - low) / (high - low) if high > low else 0.5
     return row
 
@@ -154,7 +151,7 @@ def _trend(workspace: Workspace, review: Review) -> dict[str, str] | None:
     )
     attempts = [one for one in cohort.assessed if one.trial.attempt <= review.trial.attempt]
     curve = tracking.learning_curves(workspace, cohort, attempts).get("deviation")
-    return curve and {"text": curve.sentence, "chart": report_charts.trend_chart(curve)}
+    return {"text": curve.sentence, "chart": report_charts.trend_chart(curve)} if curve else None
 
 
 def _estimate(workspace: Workspace, review: Review) -> str | None:

@@ -10,11 +10,11 @@ from engine.assessment import progress
 from engine.assessment.progress import Band, Mark, Trend
 from engine.assessment.result import Reading
 from engine.errors import Refusal
-from engine.motion.clock import counted
 from engine.motion.metrics import METRICS, Metric
 from engine.motion.trial import PENALTY_SCALES
 from engine.store.tables import SettingRow
 from engine.store.workspace import Workspace
+from engine.wording import counted
 from engine.workflows.assessing import Assessed, Cohort
 from engine.workflows.catalogue import TrialInfo, find_task, list_trials
 

@@ -1,10 +1,18 @@
 """Work that nobody has to ask for: the first start's demo, and whatever a change has outdated."""
 
 import threading
+import time
+from contextlib import suppress
+from importlib import import_module
 
+from engine.assessment.task_model import assess
+from engine.errors import Refusal
 from engine.store.workspace import Workspace
 from engine.workflows import assessing, demo, models, skill, videos
 from engine.workflows.jobs import Jobs
+
+FIRST_PAGE_S = 1.5
+SLOW_TO_IMPORT = ("sklearn.cluster", "engine.workflows.reporting")
 
 
 def start(workspace: Workspace, jobs: Jobs) -> None:
@@ -31,6 +39,13 @@ def catch_up(workspace: Workspace, jobs: Jobs) -> None:
 
 def _resume(workspace: Workspace, jobs: Jobs) -> None:
     catch_up(workspace, jobs)
-    for task, record in models.model_records(workspace).items():
-        if record.usable:  # into memory, so that the first page need not wait for it
-            assessing.load_cohort(workspace, task, patience_s=0)
+    time.sleep(FIRST_PAGE_S)
+    # While the mentor reads the first page, load what the others would wait for.
+    for task in models.model_records(workspace):
+        with suppress(Refusal):  # it has changed meanwhile
+            cohort = assessing.load_cohort(workspace, task, patience_s=0)
+            for one in cohort.assessed[:1]:
+                assess(cohort.learned.model, one.trial.analysed)
+                skill.estimate(workspace, one.trial.id)
+    for library in SLOW_TO_IMPORT if models.model_records(workspace) else ():
+        import_module(library)

@@ -56,10 +56,10 @@ def task_picker(view: View) -> Any:
     return select("task", "Task", {task: task_title(task) for task in view.tasks}, view.task)
 
 
-def on_press(app: Dash, kind: str, *states: State) -> Callable[[Callable[..., None]], None]:
+def on_press(app: Dash, kind: str, *states: State) -> Callable[[Callable[..., Any]], None]:
     """Call a function with `value`, then the states, when a button `{kind: value}` is pressed."""
 
-    def register(act: Callable[..., None]) -> None:
+    def register(act: Callable[..., Any]) -> None:
         @app.callback(Input({kind: ALL}, "n_clicks"), *states)
         def pressed(_: list, *values: Any) -> None:
             # Dash also calls when such a button merely appears.

@@ -72,7 +72,15 @@ def path(found: "TradeOff") -> Figure:
         for row, values in enumerate((line.atom_counts, line.errors, line.overlaps))
     ]
     return _stacked(
-        traces, axis("αβ (larger is sparser)", type="log"), ("Atoms", "Error", "Overlap µ⁺")
+        traces,
+        axis(
+            "αβ (larger is sparser)",
+            type="log",
+            dtick="D2",
+            tickformat="~g",
+            minorloglabels="complete",
+        ),
+        ("Atoms", "Error", "Overlap µ⁺"),
     )
 
 

@@ -142,7 +142,7 @@ def path(
             mode="lines+markers+text",
             marker=marker,
             line={"color": style.VERMILION, "width": 1.5},
-            text=[attempts[i] for i in mine],
+            text=np.take(attempts, mine),
             textposition="top center",
         )
     )

@@ -10,7 +10,7 @@ from dash import Dash, Input, Output, State, dcc, html
 from engine.assessment.reference_model import MAX_ATOMS, ChannelSettings
 from engine.dualsparse.atoms import coherence
 from engine.motion.channels import channel_name
-from engine.motion.clock import counted
+from engine.wording import counted
 from engine.workflows import examining, models
 from engine.workflows.examining import Tried
 from pages.components.controls import keep_in_url, select

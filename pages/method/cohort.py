@@ -65,12 +65,21 @@ def _alignment(task: str) -> Any:
         [
             ALIGNMENTS[gain["alignment"]]
             + (" (in use)" if gain["alignment"] == record.settings.alignment else ""),
-            *(f"{gain[name]:.1%}" for name in ("unshifted", "shifted", "cut")),
+            *(f"{gain[name]:.1%}" for name in ("unshifted", "shifted", "cut", "cut_in_time")),
         ]
         for gain in gains or ()
     ]
     return (
-        table(["Alignment", "Residual, of the span", "With floating atoms", "Cut in all"], rows)
+        table(
+            [
+                "Alignment",
+                "Residual, of the span",
+                "With floating atoms",
+                "Cut in all",
+                "Cut, by the trial's own time",
+            ],
+            rows,
+        )
         if rows
         else None
     )
@@ -98,9 +107,9 @@ def _separation(task: str, channels: dict[str, Separation]) -> Any:
         f"{getattr(found, measure) or 0:.0%} in {kind}" for kind, found in kinds.items()
     )
     what = (
-        "the codes' spread lies between levels"
+        "The share of the codes' spread that lies between levels"
         if measure == "level_share"
-        else "the scores' spread follows the codes"
+        else "The share of the scores' spread that follows the codes"
     )
     rows = [[html.Strong(f"All {kind}"), *_cells(found)] for kind, found in kinds.items()]
     rows += [
@@ -119,7 +128,7 @@ def _separation(task: str, channels: dict[str, Separation]) -> Any:
     ]
     return card(
         title,
-        finding(f"{channel_name(next(iter(channels)))} does best. On average, {what} by {shares}."),
+        finding(f"{channel_name(next(iter(channels)))} does best. {what} is {shares}."),
         html.P(
             "The first two columns describe these trials, and flatter a small cohort. The last "
             "two are for "

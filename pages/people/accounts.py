@@ -6,8 +6,8 @@ import dash_mantine_components as dmc
 from dash import ALL, Dash, Input, Output, State, ctx, dcc, html, no_update
 
 from engine.errors import Refusal
-from engine.motion.clock import counted
 from engine.viewer import ROLES
+from engine.wording import counted
 from engine.workflows import accounts
 from engine.workflows.accounts import Account
 from engine.workflows.catalogue import list_trials

@@ -71,11 +71,7 @@ def _maps(maps: LevelMaps, chosen: str) -> Figure:
 def _sentence(maps: LevelMaps) -> str:
     if not maps.couplings:
         return "These recordings do not show how the two hands work together."
-    best = maps.couplings[0]
-    doubt = (
-        "" if best.clear else " With so few trainees, chance alone could give such a difference."
-    )
-    return best.text + doubt
+    return maps.couplings[0].text
 
 
 def _couplings(maps: LevelMaps) -> Any:

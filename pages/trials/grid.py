@@ -6,8 +6,8 @@ import dash_ag_grid as dag
 import dash_mantine_components as dmc
 from dash import Dash, Input, Output, State, html, set_props
 
-from engine.motion.clock import counted
 from engine.motion.trial import LEVELS
+from engine.wording import counted
 from engine.workflows import deleting
 from engine.workflows.catalogue import TrialInfo, list_trials
 from engine.workflows.editing import edit_trials

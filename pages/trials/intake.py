@@ -5,7 +5,7 @@ from typing import Any
 import dash_mantine_components as dmc
 from dash import Dash, html
 
-from engine.motion.clock import counted
+from engine.wording import counted
 from engine.workflows import importing_mappings, importing_questions
 from engine.workflows.importing_questions import Answers, WaitingFile
 from engine.workflows.importing_templates import template_names

@@ -5,7 +5,7 @@ from typing import Any
 import dash_mantine_components as dmc
 from dash import Dash, html
 
-from engine.motion.clock import counted
+from engine.wording import counted
 from engine.workflows import demo, models
 from engine.workflows.catalogue import list_tasks, list_trials
 from engine.workflows.opening import Workspace

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from playwright.sync_api import expect
@@ -89,3 +90,22 @@ def wait_for_jobs(page, timeout_ms=240_000):
     expect(page.locator(".job-running")).to_have_count(0, timeout=timeout_ms)
     expect(page.locator(".job-stopped")).to_have_count(0)
     settle(page)
+
+
+def upload(page, *paths):
+    with page.expect_file_chooser() as chooser:
+        page.get_by_role("button", name="Choose files").click()
+    chooser.value.set_files(paths)
+
+
+def traces(page, within):
+    """The name and type of each trace of the first chart in `within`."""
+    settle(page)
+    plot = page.locator(f"{within} .js-plotly-plot").first
+    return plot.evaluate("plot => plot.data.map(({name, type}) => ({name, type}))")
+
+
+def peak_megabytes(server):
+    """Linux only."""
+    status = Path(f"/proc/{server.process.pid}/status").read_text()
+    return int(re.search(r"VmHWM:\s*(\d+)", status).group(1)) / 1024
