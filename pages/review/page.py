@@ -125,7 +125,7 @@ def _about(review: Review) -> str:
         f"{trial.trainee}, attempt {trial.attempt}",
         trial.level,
         trial.date and f"{trial.date:%Y-%m-%d}",
-        review.in_reference and "part of the reference, so judged against the rest of it",
+        review.in_reference and "in the reference",
     ]
     return " · ".join(str(fact) for fact in facts if fact)
 

@@ -100,6 +100,7 @@ def test_one_timeline_drives_the_video_the_replays_and_the_plots(
     frame = page.evaluate(SHOWN_FRAME)
     page.keyboard.press(",")
     assert page.evaluate(SHOWN_FRAME) == frame - 1
+    page.locator(".pane-own").scroll_into_view_if_needed()
     still, canvas = picture(page, "other"), page.locator(".pane-own canvas").bounding_box()
     drag(page, (canvas["x"] + 40, canvas["y"] + 60), (canvas["x"] + 120, canvas["y"] + 60))
     assert picture(page, "other") != still
