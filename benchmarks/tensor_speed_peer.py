@@ -44,6 +44,9 @@ def whitened(sample: Floats, atoms: Floats) -> Floats:
     """The atoms in the sample's eigenbasis, scaled so that the sample is I."""
     values, vectors = np.linalg.eigh(sample)
     whitener = vectors / np.sqrt(values)
+    # A tiny eigenvalue is off by enough to shift the objective, so correct it in long doubles.
+    exact = whitener.astype(np.longdouble)
+    whitener /= np.sqrt(((sample @ exact) * exact).sum(axis=0)).astype(np.float64)
     white = whitener.T @ atoms @ whitener
     return (white + white.mT) / 2
 
