@@ -3,16 +3,20 @@
 from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from engine.cli.common import Command, answer, open_workspace, progress_bar, workspace_folder
+from engine.cli.analysis import run_job
+from engine.cli.common import Command, answer, open_workspace, workspace_folder
 from engine.errors import Refusal
 
-if TYPE_CHECKING:
-    from engine.workflows.importing_report import ImportReport
-
+REPORT_TITLES = {
+    "applied": "Rosters, labels and videos",
+    "unmatched": "Matching no trial",
+    "skipped": "Skipped",
+    "waiting": "Waiting",
+}
 HAND_HELP = "A tool's or topic's name, or columns as X,Y,Z/ORIENTATION/GRIPPER."
 MAPPING_OPTIONS = (
     click.option("--rate", type=float, metavar="HZ", help="Rows per second, if it has no times."),
@@ -71,32 +75,25 @@ def inspect(file: Path, **said: Any) -> None:
 def import_files(paths: tuple[Path, ...], **said: Any) -> None:
     """Import recordings, rosters, labels and videos from files, folders and zips."""
     from engine.readers.mapping import Answers
-    from engine.workflows.importing import import_paths
 
-    answers = Answers.of(said)
-    with progress_bar("Importing") as progress:
-        report = import_paths(open_workspace(), paths, progress, answers=answers)
-    result = report.as_json()
-    result["skipped"] += result["waiting"]
-    answer(result, lambda: _describe(report))
-    failed = [*report.waiting, *(each for each in report.skipped if not each.harmless)]
-    had = any(each.harmless for each in report.skipped)
-    if failed and not (report.imported or report.applied or report.unmatched or had):
-        raise Refusal(f"{failed[0].file}: {failed[0].reason}")
+    given, whole = Answers.of(said).given(), [str(path.absolute()) for path in paths]
+    report = run_job(open_workspace(), "import-paths", paths=whole, given=given)
+    answer(report | {"skipped": report["skipped"] + report["waiting"]}, lambda: _describe(report))
+    failed = [*report["waiting"], *(each for each in report["skipped"] if not each["harmless"])]
+    had = any(each["harmless"] for each in report["skipped"])
+    if failed and not (report["imported"] or report["applied"] or report["unmatched"] or had):
+        raise Refusal(f"{failed[0]['file']}: {failed[0]['reason']}")
 
 
-def _describe(report: "ImportReport") -> str:
+def _describe(report: dict[str, Any]) -> str:
     from engine.wording import counted
 
-    repairs = [(name, repair) for name, said in report.repairs.items() for repair in said]
-    sections = {
-        "Repaired or left out": repairs,
-        "Rosters, labels and videos": [(each.file, each.reason) for each in report.applied],
-        "Matching no trial": [(each.file, each.reason) for each in report.unmatched],
-        "Skipped": [(each.file, each.reason) for each in report.skipped],
-        "Waiting": [(each.file, each.reason) for each in report.waiting],
+    repairs = [(name, repair) for name, said in report["repairs"].items() for repair in said]
+    sections = {"Repaired or left out": repairs} | {
+        title: [(each["file"], each["reason"]) for each in report[part]]
+        for part, title in REPORT_TITLES.items()
     }
-    lines = [f"Imported {counted(len(report.imported), 'trial')}."]
+    lines = [f"Imported {counted(len(report['imported']), 'trial')}."]
     for title, remarks in sections.items():
         if remarks:
             lines += ["", f"{title}:", *(f"  {subject}: {said}" for subject, said in remarks)]

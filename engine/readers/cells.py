@@ -5,8 +5,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable
-
-from dateutil import parser
+from functools import lru_cache
 
 MISSING = {"", "-", "--", "–", "—", "?", "na", "n/a", "nan", "-nan", "null", "none", "missing"}
 UNIT_WORDS = {
@@ -36,6 +35,7 @@ def words(name: str) -> list[str]:
     return _WORD.findall(spaced.casefold())
 
 
+@lru_cache(4096)  # the same column names are looked up for each file
 def key(name: str) -> str:
     return "".join(words(name))
 
@@ -84,6 +84,8 @@ def uses_decimal_comma(cells: Iterable[str], by_default: bool) -> bool:
 
 def date_readings(cell: str) -> dict[str, dt.date]:
     """The date under each order that fits it, "day-first" or "month-first"."""
+    from dateutil import parser
+
     if re.fullmatch(r"[2-7]\d{4}([.,]\d+)?", cell):
         day = _EXCEL_DAY_ZERO + dt.timedelta(days=int(cell[:5]))
         return {"day-first": day, "month-first": day}

@@ -48,6 +48,12 @@ class Tool:
     # Where tools take turns in the same columns: the column that says whose a row is.
     turn_column: str | None = None
 
+    @classmethod
+    def of(cls, given: dict[str, Any]) -> "Tool":
+        """From JSON."""
+        columns = {part: tuple(given.get(part) or ()) for part in ("position", "orientation")}
+        return cls(**given | columns)
+
 
 @dataclass(frozen=True)
 class Answers:
@@ -91,10 +97,7 @@ class Answers:
         values = {name: v for name, v in given.items() if name in known and v not in (None, "")}
         for side in ("left", "right"):
             if isinstance(tool := values.get(side), dict):
-                columns = {
-                    part: tuple(tool.get(part) or ()) for part in ("position", "orientation")
-                }
-                values[side] = Tool(**{"name": side, **tool, **columns})
+                values[side] = Tool.of({"name": side, **tool})
         return cls(**values)
 
     def over(self, other: "Answers") -> "Answers":

@@ -7,6 +7,8 @@ from pathlib import PurePosixPath
 from engine.motion.recording import Side
 from engine.readers.cells import tidy
 
+UNASSIGNED_TASK = "Unassigned"
+UNKNOWN_TRAINEE = "Unknown"
 VIDEOS = (".avi", ".mp4", ".mov", ".mkv", ".m4v", ".webm", ".mpg", ".wmv")
 _SUFFIX = re.compile(
     r"(\.(igs|seq))?\.(txt|csv|tsv|dat|log|xlsx|xlsm|xls|ods|bag|db3|mcap|mha|mhd"
@@ -41,7 +43,16 @@ def base_name(file_name: str) -> str:
 
 def stem(file_name: str) -> str:
     """A trial's name: its file's, without folders or extension."""
+    # ROS 2 records into a folder, and numbers the files in it after that.
+    if (part := bag_part(file_name)) and (bag := PurePosixPath(part[0])).name == bag.parent.name:
+        return tidy(bag.name) or "Trial"
     return _SUFFIX.sub("", base_name(file_name)).strip() or "Trial"
+
+
+def bag_part(file_name: str) -> tuple[str, int] | None:
+    """The bag that a file may be a part of, with its folders, and the part's number."""
+    found = re.fullmatch(r"(.+)_(\d{1,5})\.(db3|mcap)", file_name, re.IGNORECASE)
+    return (found[1], int(found[2])) if found else None
 
 
 def side_of_file(file_name: str) -> Side | None:

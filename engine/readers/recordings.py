@@ -73,21 +73,6 @@ class Reading:
                 absent.append(f"There is no {signal}{whose}, so {cost} are left out.")
         return replace(recording, repairs=(*recording.repairs, *absent))
 
-    def beside(self, other: "Reading") -> "Reading":
-        """This hand with the other, from a file of its own."""
-        (start, end), (other_start, other_end) = self.span(), other.span()
-        overlap = min(end, other_end) - max(start, other_start)
-        if overlap < 0.5 * min(end - start, other_end - other_start):
-            raise Refusal(
-                "Its times hardly overlap those of the other hand's file, so the two cannot be "
-                "one trial; rename it, or export both on one clock."
-            )
-        note = "The hands came in two files, and were joined by their times."
-        last = other.parts[-1]
-        return Reading(
-            (*self.parts, *other.parts[:-1], replace(last, repairs=(*last.repairs, note)))
-        )
-
 
 def read_source(source: Source, plan: Plan) -> Reading:
     answers, hands = plan.answers, plan.hands

@@ -12,9 +12,6 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
-import chardet
-from clevercsv import Detector
-
 from engine.errors import Refusal
 from engine.readers import cells, limits
 from engine.readers.archives import ZIP_ERRORS
@@ -121,6 +118,9 @@ def open_sheet(path: Path, suffix: str) -> Sheet:
     limits.check_size(path.stat().st_size, limits.TABLE_BYTES)
     if suffix in WORKBOOKS:
         return _open_workbook(path)
+    import chardet
+    from clevercsv import Detector
+
     with path.open("rb") as file:
         start = file.read(ENCODING_SAMPLE_BYTES)
     found = chardet.detect(start, max_bytes=ENCODING_SAMPLE_BYTES, include_encodings=ENCODINGS)

@@ -15,7 +15,7 @@ from typing import IO
 from engine.store.disk import refusing_full_disk, sync
 
 DIGEST = re.compile("[0-9a-f]{64}")
-CHUNK_BYTES = 1 << 20
+CHUNK_BYTES = 1 << 23  # few and large, since a copying thread waits for the GIL after each step
 ABANDONED_AFTER_S = 24 * 3600
 
 

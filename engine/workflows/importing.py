@@ -1,11 +1,12 @@
 """Importing files, folders and zips. Each recording is one transaction, so none is half there."""
 
 import re
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from pathlib import Path
+from typing import Any
 
 from sqlalchemy.orm import Session
 
@@ -14,6 +15,7 @@ from engine.progress import Progress, silent
 from engine.readers import names
 from engine.readers.archives import Member, members, opened
 from engine.readers.formats import open_file
+from engine.readers.joining import joined
 from engine.readers.labels import LabelSheet
 from engine.readers.mapping import Answers, Source, Unanswered
 from engine.readers.recordings import Reading, read_source
@@ -32,6 +34,7 @@ from engine.workflows.importing_sheets import sheet_facts
 # Files that come with data sets and bags, and hold nothing to import.
 COMPANIONS = re.compile(r"(^|\.)(readme|licen[cs]e)(\.\w+)?$|^metadata\.yaml$", re.IGNORECASE)
 READING_SHARE = 0.95
+FILES_AHEAD = 4
 
 
 def import_paths(
@@ -64,16 +67,24 @@ def import_paths(
         return batch.finish()
 
 
+def import_named(
+    workspace: Workspace, paths: list[str], given: dict[str, Any], progress: Progress = silent
+) -> dict[str, Any]:
+    """`import_paths` as a job, whose arguments and result are JSON."""
+    return import_paths(workspace, paths, progress, answers=Answers.of(given)).as_json()
+
+
 def _staged(
     workspace: Workspace, paths: Sequence[Path | str], held: ExitStack
 ) -> Iterator[tuple[Member, File | Refusal, ExitStack]]:
     """Each file's copy, and what removes it. `held` removes those that are left.
 
-    The next file is unzipped, hashed and flushed to disk while the caller reads this one.
+    The next files are unzipped, hashed and flushed to disk while the caller reads this one.
     """
     found = held.enter_context(closing(members(list(map(Path, paths)), workspace.files.scratch)))
     copies = held.enter_context(ExitStack())
-    worker = held.enter_context(ThreadPoolExecutor(1))
+    worker = ThreadPoolExecutor(1)
+    held.callback(worker.shutdown, cancel_futures=True)
 
     def stage_next() -> tuple[Member, File | Refusal, ExitStack] | None:
         if (member := next(found, None)) is None:
@@ -86,9 +97,9 @@ def _staged(
             return member, refusal, staging
         return member, File(member.name, staged), staging
 
-    coming = worker.submit(stage_next)
-    while ready := coming.result():
-        coming = worker.submit(stage_next)
+    coming = deque(worker.submit(stage_next) for _ in range(FILES_AHEAD))
+    while ready := coming.popleft().result():
+        coming.append(worker.submit(stage_next))
         yield ready
 
 
@@ -167,7 +178,7 @@ class Batch(Intake):
         is_half = len(plan.hands) == 1 and names.side_of_file(file.name) is not None
         asked_name = names.without_side(name) if is_half else name
         with self.workspace.write() as session:
-            trial = self._join(session, asked_name, file, reading) if is_half else None
+            trial = self._join(session, asked_name, file, reading, is_half)
             trial = trial or trials.add_trial(
                 session, asked_name, recording, self.answers, self.simulated
             )
@@ -186,11 +197,16 @@ class Batch(Intake):
             self.report.imported.append(trial.name)
         self.report.repairs[trial.name] = trial.repairs
 
-    def _join(self, session: Session, name: str, file: File, reading: Reading) -> TrialRow | None:
-        """Give this hand to the trial that has only the other, if there is one."""
-        other = trials.other_hand(session, name, file.name, self.simulated)
+    def _join(
+        self, session: Session, name: str, file: File, reading: Reading, is_half: bool
+    ) -> TrialRow | None:
+        """Add to the trial that has the rest of this bag, or only the other hand, if one does."""
+        other = trials.other_part(session, file.name, reading, self.simulated)
+        if other is None and is_half:
+            other = trials.other_hand(session, name, file.name, self.simulated)
         if other is None:
             return None
-        both = trials.read_again(self.workspace, other).beside(reading).cleaned()
-        put_recording(session, other.trials[0], both)
-        return other.trials[0]
+        trial = other.trials[0]
+        whole = joined([*trials.pieces(self.workspace, trial), (file.name, reading)])
+        put_recording(session, trial, whole.cleaned())
+        return trial

@@ -1,12 +1,14 @@
 """Saved mappings: the answers for one file, applied to the next of its kind."""
 
-from dataclasses import dataclass, replace
+import re
+from dataclasses import asdict, dataclass, replace
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from engine.errors import Refusal
-from engine.readers.mapping import Answers, Source, Tool, option
+from engine.motion.recording import SIDES
+from engine.readers.mapping import Answers, Source, Tool
 from engine.readers.names import side_of_file
 from engine.readers.settling import Plan, settle
 from engine.store.tables import SettingRow
@@ -30,7 +32,7 @@ def saved_mappings(workspace: Workspace) -> list[SavedMapping]:
                 row.name,
                 row.content["layout"],
                 tuple(row.content["columns"]),
-                _summary(Answers.of(row.content["answers"])),
+                _summary(*_unpacked(row)),
             )
             for row in session.scalars(select(SettingRow).filter_by(kind=KIND))
         ]
@@ -45,21 +47,18 @@ def forget_mapping(workspace: Workspace, kind: str) -> None:
         workspace.log(session, "forgot a mapping", kind)
 
 
-def plan_with_saved(
-    workspace: Workspace | None, source: Source, given: Answers, file_name: str
-) -> Plan:
+def plan_with_saved(workspace: Workspace, source: Source, given: Answers, file_name: str) -> Plan:
     """What is given comes first, then what was saved, then what the file settles."""
-    saved = Answers()
-    if workspace is not None:
-        with workspace.read() as session:
-            saved = _saved(session, source)
-    if saved.names_hands and not side_of_file(file_name) and _sided_by_name(saved):
-        saved = replace(saved, left=None, right=None)
+    with workspace.read() as session:
+        saved, tool = _unpacked(session.get(SettingRow, (KIND, source.kind)))
+    if tool:
+        tools = [tool, *(other for other in source.tools if other.name != tool.name)]
+        source = replace(source, tools=tools, moving=1, likely={}, tools_are_guessed=False)
     plan = settle(source, given.over(saved), file_name)
     used = {k: v for k, v in vars(given.over(saved)).items() if getattr(given, k) is None}
     if side_of_file(file_name) and len(plan.hands) == 1:
         used.update(left=None, right=None)
-    if summary := _summary(Answers(**used)):
+    if summary := _summary(Answers(**used), None if given.names_hands else tool):
         note = f"Read with the mapping saved for this kind of file ({summary})."
         return replace(plan, notes=(*plan.notes, note))
     return plan
@@ -71,40 +70,58 @@ def save_mapping(
     """Keep the answers that this file needed. An option that it did not need is not its mapping."""
     if not given.mapping().given():
         return
-    before = _saved(session, source)
+    before, tool = _unpacked(session.get(SettingRow, (KIND, source.kind)))
     merged = given.mapping().over(before)
     unaided = settle(source, Answers(), file_name)
-    if not (unaided.questions or before.given()):
+    if not (unaided.questions or before.given() or tool):
         return
     if plan.answers.rate != merged.rate:
         merged = replace(merged, rate=None)
     if source.settled.units:
         merged = replace(merged, units=None)
-    hands: dict = plan.hands
-    if given.names_hands and side_of_file(file_name) and len(hands) == 1:
-        hands = {side: replace(tool, name=_BY_FILE_NAME) for side, tool in hands.items()}
-        merged = Answers(**hands).over(merged)
-    content = {"layout": source.layout, "columns": source.columns, "answers": merged.given()}
+    if given.names_hands:
+        tool = _for_either_hand(source, plan, file_name)
+    if tool:
+        merged = replace(merged, left=None, right=None)
+        if not tool.rotation:
+            merged = replace(merged, orientation=merged.orientation or plan.answers.orientation)
+    content = {
+        "layout": source.layout,
+        "columns": source.columns,
+        "answers": merged.given(),
+        "tool": tool and asdict(tool),
+    }
     session.merge(SettingRow(kind=KIND, name=source.kind, content=content))
 
 
-# Marks columns whose hand came from a file's name, and so says nothing of the next file's hand.
-_BY_FILE_NAME = "the hand in the file's name"
+def _for_either_hand(source: Source, plan: Plan, file_name: str) -> Tool | None:
+    """A lone tool's columns, if the next file may hold the other hand in them.
+
+    A numbered arm or port stays in its hand, but `x,y,z` is what both hands' files look like.
+    """
+    if len(plan.hands) > 1 or source.settled.names_hands:
+        return None
+    (tool,), offered = plan.hands.values(), source.tools[: source.moving]
+    is_numbered = not source.tools_are_guessed and any(re.search(r"\d", t.name) for t in offered)
+    if len(offered) > 1 or (is_numbered and not side_of_file(file_name)):
+        return None
+    # An order that was an answer is saved as one, so that a later answer can correct it.
+    named = next((t.rotation for t in offered if t.orientation == tool.orientation), None)
+    return replace(tool, name="tool" if tool.name in SIDES else tool.name, rotation=named)
 
 
-def _sided_by_name(saved: Answers) -> bool:
-    return any(isinstance(t, Tool) and t.name == _BY_FILE_NAME for t in (saved.left, saved.right))
+def _unpacked(row: SettingRow | None) -> tuple[Answers, Tool | None]:
+    if row is None:
+        return Answers(), None
+    tool = row.content.get("tool")
+    return Answers.of(row.content["answers"]), tool and Tool.of(tool)
 
 
-def _saved(session: Session, source: Source) -> Answers:
-    row = session.get(SettingRow, (KIND, source.kind))
-    return Answers.of(row.content["answers"] if row else {})
-
-
-def _summary(answers: Answers) -> str:
-    said = {name: value for name, value in vars(answers).items() if value is not None}
+def _summary(answers: Answers, tool: Tool | None) -> str:
+    said = {"either_hand": tool, **vars(answers)}
     return ", ".join(
-        f"{option(name)[2:].replace('-', ' ')}: "
+        f"{name.replace('_', ' ')}: "
         + (" ".join(v.position) if isinstance(v, Tool) else f"{v:g} Hz" if name == "rate" else v)
         for name, v in said.items()
+        if v is not None
     )

@@ -1,4 +1,7 @@
-"""Files that wait for an answer: listing them, previewing one, and answering."""
+"""Files that wait for an answer: listing them, previewing one, and answering.
+
+The first page lists them, so the readers are imported only where a file is read.
+"""
 
 from dataclasses import dataclass, replace
 
@@ -9,15 +12,11 @@ from engine.arrays import Floats
 from engine.errors import Refusal
 from engine.motion.recording import Side
 from engine.progress import Progress, silent
-from engine.readers.formats import open_file
 from engine.readers.mapping import CHOICES, NONE, ORIENTATIONS, Answers, Question, Source, Tool
-from engine.readers.recordings import read_source
 from engine.store.disk import DiskFull
 from engine.store.files import Staged
 from engine.store.tables import AwaitedRow, UploadRow
 from engine.store.workspace import Workspace
-from engine.workflows.importing import Batch
-from engine.workflows.importing_intake import File
 from engine.workflows.importing_mappings import plan_with_saved
 from engine.workflows.importing_report import ImportReport
 
@@ -82,6 +81,9 @@ def unmatched_rows(workspace: Workspace) -> list[UnmatchedRow]:
 
 def preview(workspace: Workspace, upload_id: int, answers: Answers | None = None) -> Preview:
     """Read a waiting recording as `answers` say, and as proposed for the rest. Keeps nothing."""
+    from engine.readers.formats import open_file
+    from engine.readers.recordings import read_source
+
     upload = _waiting(workspace, upload_id)
     source = open_file(workspace.files.path(upload.digest), upload.name)
     if not isinstance(source, Source):
@@ -117,30 +119,25 @@ def answer(
     Answers that do not fit are refused, and the file goes on waiting.
     """
     upload = _waiting(workspace, upload_id)
-    batch = Batch(workspace, answers.over(_given(upload)), upload.simulated)
-    batch.take(_file(workspace, upload), progress)
-    batch.finish()
+    report = _import(workspace, upload, answers, progress)
     others = [file for file in waiting_files(workspace) if file.kind == upload.kind == "recording"]
     for done, other in enumerate(others):
         progress(done / len(others), "Reading the files of the same kind")
         if other.id != upload_id:
-            _retry(workspace, other.id, batch.report)
-    return batch.report
+            _retry(workspace, other.id, report)
+    return report
 
 
 def _retry(workspace: Workspace, upload_id: int, report: ImportReport) -> None:
-    upload = _waiting(workspace, upload_id)
-    batch = Batch(workspace, _given(upload), upload.simulated)
     try:
-        batch.take(_file(workspace, upload))
+        more = _import(workspace, _waiting(workspace, upload_id), Answers(), silent)
     except DiskFull:
         raise
     except Refusal:
         return  # the mapping does not fit this one, so it goes on waiting
-    report.imported += [name for name in batch.report.imported if name not in report.imported]
-    batch.finish()
-    report.skipped += batch.report.skipped
-    report.repairs |= batch.report.repairs
+    report.imported += [name for name in more.imported if name not in report.imported]
+    report.skipped += more.skipped
+    report.repairs |= more.repairs
 
 
 def discard(workspace: Workspace, upload_id: int) -> None:
@@ -174,7 +171,13 @@ def _given(upload: UploadRow) -> Answers:
     return Answers.of((upload.question or {})["given"])
 
 
-def _file(workspace: Workspace, upload: UploadRow) -> File:
-    return File(
-        upload.name, Staged(workspace.files.path(upload.digest), upload.digest, upload.size)
-    )
+def _import(
+    workspace: Workspace, upload: UploadRow, answers: Answers, progress: Progress
+) -> ImportReport:
+    from engine.workflows.importing import Batch
+    from engine.workflows.importing_intake import File
+
+    batch = Batch(workspace, answers.over(_given(upload)), upload.simulated)
+    staged = Staged(workspace.files.path(upload.digest), upload.digest, upload.size)
+    batch.take(File(upload.name, staged), progress)
+    return batch.finish()

@@ -12,7 +12,9 @@ from engine.errors import Refusal
 from engine.motion.recording import RATE_HZ, Recording
 from engine.readers import names
 from engine.readers.formats import open_file
+from engine.readers.joining import Piece, are_parts, joined
 from engine.readers.mapping import Answers, Source
+from engine.readers.names import UNASSIGNED_TASK, UNKNOWN_TRAINEE
 from engine.readers.recordings import Reading, read_source
 from engine.readers.settling import Plan
 from engine.store.tables import TrialRow, UploadRow
@@ -25,9 +27,6 @@ from engine.store.trials import (
     trainee_named,
 )
 from engine.store.workspace import Workspace
-
-UNASSIGNED_TASK = "Unassigned"
-UNKNOWN_TRAINEE = "Unknown"
 
 
 class AlreadyHere(Refusal):
@@ -85,8 +84,7 @@ def other_hand(session: Session, name: str, file_name: str, simulated: bool) -> 
     halves = [
         own[0]
         for own in files
-        if len(own) == 1
-        and {names.side_of_file(own[0].name)} == wanted
+        if {names.side_of_file(upload.name) for upload in own} == wanted
         and {signal.split(".")[0] for signal in own[0].trials[0].signals} == wanted
     ]
     # Of several trials with one name, the one from the same folder is meant.
@@ -94,23 +92,44 @@ def other_hand(session: Session, name: str, file_name: str, simulated: bool) -> 
     return max(halves, key=lambda u: (u.name.rpartition("/")[0] == folder, u.id), default=None)
 
 
+def other_part(
+    session: Session, file_name: str, reading: Reading, simulated: bool
+) -> UploadRow | None:
+    """A file of the trial that holds other parts of the same split bag."""
+    if not (part := names.bag_part(file_name)):
+        return None
+    alike = select(UploadRow).filter_by(simulated=simulated)
+    for upload in session.scalars(alike.where(UploadRow.name.startswith(part[0], autoescape=True))):
+        if not (upload.reading and upload.trials) or upload.trials[0].binned_at:
+            continue
+        if are_parts(file_name, reading.span(), upload.name, upload.reading["span"]):
+            return upload
+    return None
+
+
 def recording_files(trial: TrialRow) -> list[UploadRow]:
     return sorted((upload for upload in trial.uploads if upload.reading), key=lambda u: u.id)
 
 
 def how_read(plan: Plan, reading: Reading) -> dict:
-    """What `read_again` and `row_times` need, for UploadRow.reading."""
+    """What it takes to read a file again, join it and time its rows, for UploadRow.reading."""
     times = reading.parts[0].times
     rate = plan.answers.rate
     is_even = rate and np.allclose(times, np.arange(len(times)) / rate, rtol=0, atol=1e-6)
     return {
         "answers": plan.answers.mapping().given(),
         "notes": plan.notes,
+        "span": reading.span(),
         "even_rows": len(times) if is_even else None,
     }
 
 
-def read_again(workspace: Workspace, upload: UploadRow) -> Reading:
+def pieces(workspace: Workspace, trial: TrialRow) -> list[Piece]:
+    """A trial's files, read again as they were the first time."""
+    return [(upload.name, _read_again(workspace, upload)) for upload in recording_files(trial)]
+
+
+def _read_again(workspace: Workspace, upload: UploadRow) -> Reading:
     source = open_file(workspace.files.path(upload.digest), upload.name)
     assert isinstance(source, Source)
     assert upload.reading
@@ -126,5 +145,4 @@ def row_times(workspace: Workspace, trial: TrialRow) -> Floats:
     how = files[0].reading or {}
     if how["even_rows"]:
         return np.arange(how["even_rows"] + 1) / how["answers"]["rate"]
-    first, *others = (read_again(workspace, upload) for upload in files)
-    return Reading((*first.parts, *(part for other in others for part in other.parts))).row_times()
+    return joined(pieces(workspace, trial)).row_times()

@@ -1,23 +1,27 @@
 """Reading one file to see what is in it, without keeping anything."""
 
+from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from engine.errors import Refusal
-from engine.readers import limits
+from engine.readers import limits, names
 from engine.readers.formats import open_file
+from engine.readers.joining import are_parts, joined
 from engine.readers.mapping import Answers, Source, Unanswered
-from engine.readers.recordings import read_source
-from engine.readers.settling import Plan
-from engine.store.workspace import Workspace
-from engine.workflows.importing_mappings import plan_with_saved
+from engine.readers.recordings import Reading, read_source
+from engine.readers.settling import Plan, settle
 
+if TYPE_CHECKING:
+    from engine.store.workspace import Workspace
+
+MANY_FILES = "It may hold many recordings; inspect one of them, or use `surgeme import`."
 # These change no figure that is reported here, so a proposal will do if it is said aloud.
 WITHOUT_BEARING = {"hands", "orientation", "angles"}
 
 
 def inspect_file(
-    path: Path, answers: Answers, workspace: Workspace | None = None
+    path: Path, answers: Answers, workspace: "Workspace | None" = None
 ) -> dict[str, Any]:
     """The figures of a recording as it stands in the file. `workspace` lends its saved mappings."""
     try:
@@ -26,29 +30,43 @@ def inspect_file(
         raise Refusal(f"{path.name}: {refusal}") from refusal
 
 
-def _storage_of(path: Path) -> Path:
-    """A ROS 2 bag is a folder around the file that holds its messages."""
-    inside = [*path.glob("*.db3"), *path.glob("*.mcap")] if path.is_dir() else []
-    if len(inside) == 1:
-        return inside[0]
+def _storage_of(path: Path) -> list[Path]:
+    """A ROS 2 bag is a folder around the files that hold its messages."""
+    if inside := [*path.glob("*.db3"), *path.glob("*.mcap")] if path.is_dir() else []:
+        return sorted(inside, key=lambda file: names.bag_part(file.name) or (file.name, 0))
     if path.is_dir() or path.suffix.lower() == ".zip":
-        raise Refusal("It may hold many files; inspect one of them, or use `surgeme import`.")
+        raise Refusal(MANY_FILES)
     if not path.is_file():
         raise Refusal("There is no such file; check the path.")
-    return path
+    return [path]
 
 
-def _inspect(path: Path, answers: Answers, workspace: Workspace | None) -> dict[str, Any]:
+def _read(
+    path: Path, answers: Answers, workspace: "Workspace | None"
+) -> tuple[Source, Plan, Reading]:
     limits.check_size(path.stat().st_size, limits.FILE_BYTES)
     source = open_file(path, path.name)
     if not isinstance(source, Source):
         raise Refusal("It is a roster or a label file, not a recording; use `surgeme import`.")
-    plan = plan_with_saved(workspace, source, answers, path.name)
+    if workspace is None:  # then the database's libraries need not be loaded
+        plan = settle(source, answers, path.name)
+    else:
+        from engine.workflows.importing_mappings import plan_with_saved
+
+        plan = plan_with_saved(workspace, source, answers, path.name)
     if not plan.hands or {question.field for question in plan.questions} - WITHOUT_BEARING:
         raise Unanswered(plan.questions)
     if source.tools_are_guessed and any(q.field == "hands" for q in plan.questions):
         raise Unanswered(plan.questions)
-    reading = read_source(source, plan)
+    return source, plan, read_source(source, plan)
+
+
+def _inspect(paths: list[Path], answers: Answers, workspace: "Workspace | None") -> dict[str, Any]:
+    sources, plans, readings = zip(*(_read(p, answers, workspace) for p in paths), strict=True)
+    pieces = [(path.name, reading) for path, reading in zip(paths, readings, strict=True)]
+    if not all(are_parts(a, one.span(), b, two.span()) for (a, one), (b, two) in pairwise(pieces)):
+        raise Refusal(MANY_FILES)
+    source, plan, reading = sources[0], plans[0], joined(pieces)
     recording, (start, end) = reading.cleaned(), reading.span()
     return {
         "layout": source.layout,

@@ -35,6 +35,7 @@ class JobKind:
 KINDS = {
     "demo": JobKind("Preparing the demo", "main", "engine.workflows.demo:load_demo"),
     "import": JobKind("Importing", "files", "engine.workflows.uploading:import_uploaded"),
+    "import-paths": JobKind("Importing", "files", "engine.workflows.importing:import_named"),
     "answer": JobKind("Importing", "files", "engine.workflows.uploading:import_answered"),
     "learn": JobKind("Learning {task}", "main", "engine.workflows.learning:learn"),
     "assess": JobKind("Assessing {task}", "follow-up", "engine.workflows.assessing:assess_all"),

@@ -2,6 +2,7 @@
 
 import datetime as dt
 import io
+import tempfile
 import zipfile
 
 import numpy as np
@@ -11,6 +12,7 @@ from engine.readers.formats import open_file
 from engine.readers.mapping import Answers, Unanswered
 from engine.readers.recordings import read_source
 from engine.readers.settling import settle
+from engine.workflows.spreadsheets import write_workbook
 
 EPOCH_S = 1_700_000_000
 AXES, PARTS = "xyz", "xyzw"
@@ -152,7 +154,7 @@ def plus(rows=80, invalid=(7,)):
     return "\n".join([*lines, "ElementDataFile = LOCAL\n"])
 
 
-def write_bag(path, version, storage="SQLITE3"):
+def write_bag(path, version, storage="SQLITE3", start=0):
     """Two arms at different rates, one with a jaw. Returns the file that holds the messages."""
     from rosbags import rosbag1, rosbag2
     from rosbags.typesys import Stores, get_typestore
@@ -174,7 +176,7 @@ def write_bag(path, version, storage="SQLITE3"):
             ("/PSM2/measured_cp", "left", 40),
             ("/PSM1/jaw/measured_js", "right", 60),
         ):
-            t, connection = np.arange(2 * rate + 1) / rate, None
+            t, connection = start + np.arange(2 * rate) / rate, None
             position, rotation, gripper = motion(side, t)
             for row, nanoseconds in enumerate(np.round(t * 1e9).astype(int).tolist()):
                 stamp = make["Time"](*divmod(EPOCH_S * 10**9 + nanoseconds, 10**9))
@@ -196,6 +198,11 @@ def write_bag(path, version, storage="SQLITE3"):
 
 def as_bytes(content):
     return content.encode() if isinstance(content, str) else content
+
+
+def as_workbook(rows):
+    write_workbook(buffer := io.BytesIO(), {"table": rows}, tempfile.gettempdir())
+    return buffer.getvalue()
 
 
 def zipped(entries):

@@ -14,9 +14,8 @@ from engine.readers.archives import members, opened
 from engine.readers.formats import open_file
 from engine.readers.labels import LabelSheet
 from engine.readers.mapping import Answers, Source
-from engine.readers.templates import as_workbook
 from tests.readers import files
-from tests.readers.files import assert_is_motion, read, write, zipped
+from tests.readers.files import as_workbook, assert_is_motion, read, write, zipped
 from tests.readers.test_sheets import ROSTER
 
 ARMS = {"left": "PSM2", "right": "PSM1"}

@@ -11,10 +11,9 @@ from engine.readers.columns import named_tools
 from engine.readers.formats import open_file
 from engine.readers.mapping import Answers, Unanswered
 from engine.readers.rotations import quaternions
-from engine.readers.templates import as_workbook
 from engine.workflows.inspecting import inspect_file
 from tests.readers import files
-from tests.readers.files import assert_is_motion, motion, read, table, write
+from tests.readers.files import as_workbook, assert_is_motion, motion, read, table, write
 
 T = np.arange(60) / 30
 POSITION, ROTATION, _ = motion("left", T)

@@ -1,5 +1,7 @@
 import hashlib
 import json
+from contextlib import closing
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -12,13 +14,16 @@ from engine.motion.trial import Gesture
 from engine.readers import limits
 from engine.resources import DATA
 from engine.store.tables import TrialRow, UploadRow, now
+from engine.store.workspace import Workspace
 from engine.viewer import Viewer
 from engine.workflows import importing_questions as questions
 from engine.workflows.catalogue import find_trial, list_trials
-from engine.workflows.importing import import_paths
+from engine.workflows.importing import Batch, import_paths
 from engine.workflows.importing_mappings import forget_mapping, saved_mappings
 from engine.workflows.importing_questions import Answers
 from engine.workflows.importing_templates import template, template_names
+from engine.workflows.inspecting import inspect_file
+from engine.workflows.jobs import Jobs
 from tests.readers import files
 from tests.readers.files import assert_is_motion, jigsaws, plain, write, zipped
 
@@ -226,6 +231,44 @@ def test_a_hand_from_a_files_name_is_not_saved_for_the_next(bring):
     xyz = "x,y,z\n" + "".join(f"{i},{2 * i},7\n" for i in range(30))
     assert bring({"a_left.csv": xyz}, left="tool", units="mm", rate=30).imported == ["a"]
     assert "--left" in bring({"b.csv": xyz + "30,60,7\n"}).waiting[0].reason
+
+
+def test_a_lone_unnamed_tool_keeps_its_columns_but_not_its_hand(bring):
+    def xyz(rows):
+        return "a,b,c,d\n" + "".join(f"{i % 2},{i},{2 * i},7\n" for i in range(rows))
+
+    assert bring({"one.csv": xyz(30)}, left="b,c,d", units="mm", rate=30).imported == ["one"]
+    (waiting,) = bring({"two.csv": xyz(31)}).waiting
+    assert waiting.reason.endswith("give --left tool or --right tool.")
+    assert bring({"two.csv": xyz(31)}, right="tool").imported == ["two"]
+    assert "either hand: b c d" in bring({"three_L.csv": xyz(32)}).repairs["three"][0]
+
+
+def test_the_parts_of_a_split_bag_are_one_trial(workspace, tmp_path):
+    (folder := tmp_path / "run").mkdir()
+    for number, start in enumerate((0, 2, 4)):
+        part = files.write_bag(tmp_path / str(number), 2, start=start)
+        part.rename(folder / f"run_{number}.db3")
+    assert inspect_file(folder, Answers(**ARMS))["samples"] == 300
+    files.write_bag(tmp_path / "later", 2, start=600).rename(folder / "run_3.db3")
+    waiting = import_paths(workspace, [folder]).waiting
+    assert questions.answer(workspace, waiting[2].id, Answers(**ARMS)).imported == [
+        "run",
+        "run (2)",
+    ]
+    recording = find_trial(workspace, "run").analysed.recording
+    assert recording.duration_s == pytest.approx(6, abs=0.05)
+    assert_is_motion(recording)
+
+
+def test_a_killed_command_is_reported_and_can_be_run_again(run, tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(Batch, "take", Mock(side_effect=KeyboardInterrupt))
+        assert run("import", write(tmp_path, "one.csv", plain()), "--task", "Pegs")[0] == 1
+    with closing(Workspace(tmp_path / "by command")) as own, closing(Jobs(own)) as jobs:
+        assert [job.state for job in jobs.list(own)] == ["interrupted"]
+        assert run("import", tmp_path / "one.csv", "--task", "Pegs")[1]["imported"] == ["one"]
+        assert [job.state for job in jobs.list(own) if not job.dismissed] == ["done"]
 
 
 def test_a_bag_that_waited_is_read_from_the_store(workspace, tmp_path):
