@@ -85,7 +85,8 @@ def fill(view: View) -> list[Any]:
                 className=flat_only,
             ),
             html.P(
-                "Drag to turn the picture. Click a point to open its review.",
+                "Drag to turn the picture, and click a point to open its review. Nearness here "
+                "is likeness of style, and no measure of skill.",
                 className="quiet controls",
             ),
             *learned.left_out_note(cohort),

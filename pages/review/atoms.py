@@ -7,13 +7,14 @@ from dash import html
 
 from engine.assessment.coding_result import Decomposition, shift_phrase
 from engine.motion.channels import channel_name
+from engine.wording import number, with_unit
 from engine.workflows import reviewing
 from engine.workflows.reviewing import Review
 from pages.components.graph import graph
 from pages.components.layout import columns, details, finding, table
 from pages.figures import decomposition as figures
 from pages.figures.style import series_colour
-from pages.review.widgets import against_range, number, with_unit
+from pages.review.widgets import against_range
 
 WHAT_ATOMS_ARE = (
     "An atom is a building block of this channel, learned from the reference: one trend and a few "

@@ -7,11 +7,12 @@ from dash import html
 from engine.assessment.result import Reading
 from engine.motion.gestures import gesture_name
 from engine.motion.recording import SIDES
+from engine.wording import clock
 from engine.workflows import skill
 from engine.workflows.opening import Workspace
 from engine.workflows.reviewing import Review
 from pages.components.layout import finding, table
-from pages.review.widgets import against_range, clock
+from pages.review.widgets import against_range
 from pages.shell.page import address
 
 

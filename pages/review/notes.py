@@ -5,6 +5,7 @@ from typing import Any
 import dash_mantine_components as dmc
 from dash import html
 
+from engine.wording import span_text
 from engine.workflows.feedback_notes import Note
 from engine.workflows.reviewing import Review
 from pages.review.feedback import Drafts
@@ -16,7 +17,6 @@ from pages.review.widgets import (
     go_button,
     local_time,
     read_span,
-    span_text,
     undo_line,
 )
 

@@ -9,9 +9,10 @@ from dash import html
 from engine.motion.kinematics import runs
 from engine.motion.recording import RATE_HZ, SIDES, Recording, Side
 from engine.motion.trial import Span
+from engine.wording import clock
 from engine.workflows.reviewing import Review
 from pages.components.layout import finding
-from pages.review.widgets import clock, go_button
+from pages.review.widgets import go_button
 
 MOST_LISTED_GAPS = 30
 LEFT_OUT = {

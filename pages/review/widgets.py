@@ -9,17 +9,8 @@ from typing import Any
 from dash import html
 from dash.development.base_component import Component
 
+from engine.wording import beside_range, number, span_text, with_unit
 from engine.workflows.feedback_drafts import new_sheet
-
-
-def clock(seconds: float) -> str:
-    """72.34 as "1:12.3"."""
-    minutes, tenths = divmod(round(seconds * 10), 600)
-    return f"{minutes}:{tenths / 10:04.1f}"
-
-
-def span_text(start_s: float | None, end_s: float | None) -> str:
-    return " – ".join(clock(time) for time in (start_s, end_s) if time is not None) or "Whole trial"
 
 
 def span_attribute(start_s: float | None, end_s: float | None) -> str:
@@ -85,28 +76,18 @@ def undo_line(kind: str, row_id: int) -> Any:
     return html.P([f"The {kind} is in the bin. ", undo], className="review-undo", role="status")
 
 
-def number(value: float, decimals: int = 1) -> str:
-    return f"{round(value, decimals) + 0:.{decimals}f}".replace("-", "−")
-
-
-def with_unit(text: str, unit: str) -> str:
-    if unit in ("count", "unitless", "r", ""):
-        return text
-    return text + unit if unit in "°%" else f"{text} {unit}"
-
-
 def against_range(
     value: float, low: float | None, high: float | None, unit: str, decimals: int = 1
 ) -> Any:
     """A figure, a dot on a band that is the reference's range, and that range in words."""
-    figure = html.Strong(with_unit(number(value, decimals), unit))
     if low is None or high is None or math.isnan(low + high):
-        return html.Div(figure, className="ranged")
+        return html.Div(html.Strong(with_unit(number(value, decimals), unit)), className="ranged")
+    figure, limits = beside_range(value, low, high, decimals)
     side = "below" if value < low else "above" if value > high else "within"
     # The band fills the middle half of the scale; a figure far outside it stops at the end.
     place = min(max(0.25 + 0.5 * (value - low) / (high - low or 1e-9), 0.03), 0.97)
     return html.Div(
-        [figure, html.Span(f"{number(low, decimals)} to {number(high, decimals)}")],
+        [html.Strong(with_unit(figure, unit)), html.Span(limits)],
         title=f"{side.capitalize()} the reference's range",
         className=f"ranged ranged-{side}",
         style={"--at": f"{100 * place:.0f}%"},

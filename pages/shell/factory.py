@@ -4,6 +4,7 @@ import logging
 from typing import Any
 
 import dash
+import plotly.io.json
 from dash import Dash
 from flask import Flask, Response
 from flask_caching import Cache
@@ -18,6 +19,7 @@ from pages.shell import (
     access,
     context,
     downloads,
+    encoding,
     frame,
     job_bar,
     media,
@@ -39,6 +41,7 @@ INDEX = """<!DOCTYPE html>
 def create_app(workspace: Workspace, jobs: Jobs, site: Site) -> Dash:
     # Mantine 3 draws a blank page on the React that Dash would choose.
     dash._dash_renderer._set_react_version("19.2.4")
+    plotly.io.json.to_json_plotly = encoding.to_json  # Dash looks it up at each answer
     server = Flask(__name__, static_folder=None)
     access.guard(server, workspace, site)
     for module in (sign_in, uploads, downloads, presenting):

@@ -44,7 +44,7 @@ def layout(view: View) -> Any:
         rowData=rows,
         columnDefs=_columns(can_edit, any(row["date"] for row in rows) or can_edit),
         defaultColDef={"flex": 1, "minWidth": 84, "cellDataType": False},
-        getRowId="String(params.data.id)",
+        getRowId="'' + params.data.id",
         dashGridOptions=options,
         className="grid",
         style={"height": min(620, 70 + 38 * max(len(rows), 4))},
