@@ -70,6 +70,7 @@ def inspect(file: Path, **said: Any) -> None:
 @click.option("--trainee", help="The recordings' trainee, likewise.")
 @click.option("--dates", metavar="day-first|month-first", help="How a roster writes 03/04/2024.")
 @click.option("--label-times", metavar="frames|seconds", help="What gesture labels count.")
+@click.option("--encoding", metavar="cp1250|…", help="A sheet's code page, if it is not Unicode.")
 @click.option("--rubric", metavar="NAME", help="The scale of a column that is just called score.")
 @click.option("--replace", is_flag=True, help="Let sheets change what earlier ones said.")
 def import_files(paths: tuple[Path, ...], **said: Any) -> None:

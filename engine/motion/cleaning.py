@@ -8,6 +8,7 @@ from engine.arrays import Bools, Floats, Ints
 from engine.errors import Refusal
 from engine.motion import glitches
 from engine.motion.clock import mend_clock
+from engine.motion.glitches import finite_rows, only
 from engine.motion.kinematics import runs
 from engine.motion.recording import RATE_HZ, SIDES, Hand, Recording
 from engine.wording import counted
@@ -72,19 +73,21 @@ class _Mender:
         self.notes: list[str] = []
 
     def mend(self, hand: Hand, rows: Ints) -> Hand | None:
-        position = hand.position[rows]
+        position = hand.position.take(rows, axis=0)
         tracked = self._sound_positions(position)
         if len(tracked) < 2:
             self.notes = ["never tracked, so it is left out"]
             return None
         self._note_bridges(tracked)
         lost = self._in_long_gap(tracked)
-        signals = {"position": self._resample(tracked, position[tracked])}
+        signals = {"position": self._resample(tracked, only(position, tracked))}
         for name, sound in (("orientation", self._sound_turns), ("gripper", self._sound_grips)):
             if (values := getattr(hand, name)) is None:
                 continue
-            kept, values = sound(tracked, values[rows[tracked]])
-            missing = self._in_long_gap(kept) & ~lost if len(kept) > 1 else ~lost
+            kept, values = sound(tracked, values.take(rows[tracked], axis=0))
+            missing = np.zeros_like(lost)
+            if len(kept) < len(tracked):
+                missing = self._in_long_gap(kept) & ~lost if len(kept) > 1 else ~lost
             if missing.sum() > MOST_MISSING_SHARE * (~lost).sum():
                 self.notes.append(f"the {name} is missing too often, so it is left out")
                 continue
@@ -105,13 +108,13 @@ class _Mender:
         return Hand(**signals)
 
     def _sound_positions(self, position: Floats) -> Ints:
-        rows = np.flatnonzero(np.isfinite(position).all(axis=1))
+        rows = finite_rows(position)
         if len(rows) < 2:
             return rows
-        if stale := glitches.stale_start(position[rows]):
+        if stale := glitches.stale_start(only(position, rows)):
             self.notes.append(f"dropped {counted(stale, 'stale sample')} at the start")
-        near = rows[stale:][~glitches.out_of_reach(position[rows[stale:]])]
-        sound = near[~glitches.spikes(position[near], LEAST_SPIKE_MM)]
+        near = rows[stale:][~glitches.out_of_reach(only(position, rows[stale:]))]
+        sound = near[~glitches.spikes(only(position, near), LEAST_SPIKE_MM)]
         if removed := len(rows) - stale - len(sound):
             first = self.times[np.setdiff1d(rows[stale:], sound)[0]]
             self.notes.append(f"removed {counted(removed, 'spike')}, from {first:.1f} s")
@@ -119,12 +122,14 @@ class _Mender:
 
     def _sound_turns(self, rows: Ints, quaternions: Floats) -> tuple[Ints, Floats]:
         size = glitches.lengths(quaternions)
-        unit = np.abs(size - 1) < 0.1
-        rows, quaternions = rows[unit], quaternions[unit] / size[unit, None]
+        unit = np.flatnonzero(np.abs(size - 1) < 0.1)
+        rows, quaternions = rows[unit], only(quaternions, unit) / size[unit, None]
         quaternions, flips = without_flips(quaternions)
         if flips:
             self.notes.append(f"undid {counted(flips, 'quaternion sign flip')}")
         sound = ~glitches.spikes(quaternions, LEAST_SPIKE_TURN)
+        if sound.all():
+            return rows, quaternions
         return rows[sound], without_flips(quaternions[sound])[0]
 
     def _sound_grips(self, rows: Ints, gripper: Floats) -> tuple[Ints, Floats]:
@@ -141,6 +146,8 @@ class _Mender:
     def _in_long_gap(self, rows: Ints) -> Bools:
         """The grid's samples that lie too far from these rows to be bridged."""
         known = np.concatenate([[-self.step], self.times[rows], [self.grid[-1] + self.step]])
+        if np.diff(known).max() <= self.longest_step:
+            return np.zeros(len(self.grid), bool)
         after = np.searchsorted(known, self.grid - _ROUNDING_S)
         after = after.clip(1, len(known) - 1)
         on_sample = known[after] - self.grid < _ROUNDING_S
@@ -205,8 +212,10 @@ def _curve(times: Floats, values: Floats, at: Floats) -> Floats:
 
 def without_flips(quaternions: Floats) -> tuple[Floats, int]:
     """The same rotations with no change of sign between neighbours, and how many there were."""
-    rows = np.flatnonzero(np.isfinite(quaternions).all(axis=1))
-    flipped = np.einsum("ij,ij->i", quaternions[rows[1:]], quaternions[rows[:-1]]) < 0
+    known = only(quaternions, rows := finite_rows(quaternions))
+    flipped = np.einsum("ij,ij->i", known[1:], known[:-1]) < 0
+    if not flipped.any():
+        return quaternions, 0
     signs = np.ones(len(quaternions))
     signs[rows[1:]] = np.where(np.cumsum(flipped) % 2, -1, 1)
     return quaternions * signs[:, None], int(flipped.sum())

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.arrays import Bools, Floats
+from engine.arrays import Bools, Floats, Ints
 
 # Trackers write these, or something astronomical, where they lost the tool.
 SENTINELS = (999, 9999, 99999, 999999)
@@ -16,6 +16,15 @@ OUT_OF_REACH_MM = 1000.0
 
 def lengths(vectors: Floats) -> Floats:
     return np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+
+
+def finite_rows(values: Floats) -> Ints:
+    return np.flatnonzero(np.isfinite(np.einsum("ij->i", values)))
+
+
+def only(values: Floats, rows: Ints) -> Floats:
+    """The values at these rising rows. Most recordings lose none, and then nothing is copied."""
+    return values if len(rows) == len(values) else values.take(rows, axis=0)
 
 
 def sentinels(position: Floats) -> Bools:
@@ -42,7 +51,7 @@ def sentinels(position: Floats) -> Bools:
 
 def alternates(position: Floats) -> bool:
     """Whether each sample is much nearer to the one a few rows on than to the next."""
-    start = position[~np.isnan(position[:, 0])][:200]
+    start = position[np.flatnonzero(~np.isnan(position[:, 0]))[:200]]
     if len(start) < 12:
         return False
     step, *later = (np.median(lengths(start[lag:] - start[:-lag])) for lag in (1, 2, 3))
@@ -64,9 +73,11 @@ def spikes(values: Floats, least: float) -> Bools:
         return found
     steps = lengths(np.diff(values, axis=0))
     away = np.minimum(steps[:-1], steps[1:])
-    rows = np.flatnonzero((away > least) & (away > 2 * lengths(values[2:] - values[:-2]))) + 1
-    usual = np.median(steps[(rows[:, None] + _AROUND) % len(steps)], axis=1)
-    found[rows[away[rows - 1] > SPIKE_TO_STEP * usual]] = True
+    rows = np.flatnonzero(away > least) + 1
+    rows = rows[away[rows - 1] > 2 * lengths(values[rows + 1] - values[rows - 1])]
+    if len(rows):
+        usual = np.median(steps[(rows[:, None] + _AROUND) % len(steps)], axis=1)
+        found[rows[away[rows - 1] > SPIKE_TO_STEP * usual]] = True
     # A sound sample between two spikes looks like one itself.
     found[1:-1] &= ~(found[:-2] & found[2:])
     # An end has one neighbour to judge it by, so it must stand out further.
@@ -77,10 +88,9 @@ def spikes(values: Floats, least: float) -> Bools:
 
 def stale_start(position: Floats) -> int:
     """How many first samples repeat an old position, from which the tool then leaps."""
-    steps = lengths(np.diff(position, axis=0))
-    if not steps.any():
+    held = int(np.argmax(position != position[0])) // 3 - 1
+    if held < 0:
         return 0
-    held = int(np.argmax(steps > 0))
-    after = steps[held + 1 : held + 6]
-    leapt = len(after) and steps[held] > max(LEAST_STALE_JUMP_MM, 10 * after.max())
+    leap, *after = lengths(np.diff(position[held : held + 7], axis=0))
+    leapt = after and leap > max(LEAST_STALE_JUMP_MM, 10 * max(after))
     return held + 1 if leapt else 0

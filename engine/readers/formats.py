@@ -12,6 +12,7 @@ from engine.readers.mapping import Source
 from engine.readers.plus import plus_source
 from engine.readers.rosters import RosterSheet, find_roster
 from engine.readers.sheets import WIDE_COLUMNS, WORKBOOKS, Sheet, open_sheet
+from engine.readers.spellings import require_western
 from engine.readers.tables import Table
 
 BAGS = (".bag", ".db3", ".mcap")
@@ -20,9 +21,12 @@ TEXTS = (".csv", ".tsv", ".txt", ".dat", ".log", ".tab", "")
 
 
 def open_file(
-    path: Path, file_name: str, progress: Progress = silent
+    path: Path, file_name: str, progress: Progress = silent, code_page: str | None = None
 ) -> Source | RosterSheet | LabelSheet:
-    """Open the file at `path`, which was called `file_name`."""
+    """Open the file at `path`, which was called `file_name`.
+
+    `code_page` is for a roster or label file that is not Unicode, and is asked for if in doubt.
+    """
     suffix = names.suffix(file_name)
     if not path.stat().st_size:
         raise Refusal("It is empty; export or copy it again.")
@@ -37,12 +41,20 @@ def open_file(
             f"Files ending in {suffix} are not read; use a table (CSV, text or Excel), "
             "a ROS bag or a PLUS sequence."
         )
-    return recognise(open_sheet(path, suffix), progress)
+    found = recognise(open_sheet(path, suffix), progress)
+    if isinstance(found, Source) or not found.sheet.code_pages:
+        return found
+    if code_page:
+        return recognise(open_sheet(path, suffix, code_page), progress)
+    require_western(path, found.sheet.code_pages)
+    return found
 
 
 def recognise(sheet: Sheet, progress: Progress = silent) -> Source | RosterSheet | LabelSheet:
     if sheet.head and len(sheet.head[-1][1]) <= WIDE_COLUMNS:
-        found = find_labels(sheet) or find_roster(sheet)
+        labels = find_labels(sheet)
+        # A row of two scores and a name looks like a label, so a header goes first.
+        found = labels if labels and labels.header else find_roster(sheet) or labels
         # A recording may also have columns for its trainee and task.
         if found and not (found.header and named_tools(found.header[1])):
             return found

@@ -23,6 +23,13 @@ ORIENTATIONS = {
         "rotation-vector",
     ),
 }
+WESTERN = "cp1252"
+# What Excel's plain CSV is written in, around the world.
+CODE_PAGES = (
+    WESTERN,
+    *(f"cp{number}" for number in (1250, 1251, 1253, 1254, 1255, 1256, 1257, 932, 949, 850)),
+    *("gb18030", "big5", "mac-roman"),
+)
 CHOICES = {
     "units": tuple(MILLIMETRES),
     "time_unit": tuple(SECONDS),
@@ -30,6 +37,7 @@ CHOICES = {
     "angles": ("degrees", "radians"),
     "dates": ("day-first", "month-first"),
     "label_times": ("frames", "seconds"),
+    "encoding": CODE_PAGES,
 }
 
 
@@ -51,7 +59,7 @@ class Tool:
     @classmethod
     def of(cls, given: dict[str, Any]) -> "Tool":
         """From JSON."""
-        columns = {part: tuple(given.get(part) or ()) for part in ("position", "orientation")}
+        columns: dict = {part: tuple(given.get(part) or ()) for part in ("position", "orientation")}
         return cls(**given | columns)
 
 
@@ -74,6 +82,7 @@ class Answers:
     trainee: str | None = None
     dates: str | None = None
     label_times: str | None = None
+    encoding: str | None = None  # of a roster or label file that is not Unicode
     rubric: str | None = None
     replace: bool | None = None  # whether a sheet may change what an earlier one said
 
@@ -112,7 +121,7 @@ class Answers:
 
     def mapping(self) -> "Answers":
         """The part that holds for every file of a kind."""
-        once = ("task", "trainee", "dates", "label_times", "rubric", "replace")
+        once = ("task", "trainee", "dates", "label_times", "encoding", "rubric", "replace")
         return replace(self, **dict.fromkeys(once))
 
 

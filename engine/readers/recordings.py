@@ -149,8 +149,8 @@ def _lost_by_status(status: Any) -> Bools:
 
 def _scale(positions: list[Floats], units: str, stated: str | None, notes: list[str]) -> float:
     """Millimetres in the file's unit. A unit that makes the motion absurd is refused."""
-    tracked = [p[~np.isnan(p[:, 0])] for p in positions]
-    tracked = [p[:: len(p) // 1000 + 1] for p in tracked]
+    seen = [np.flatnonzero(~np.isnan(p[:, 0])) for p in positions]
+    tracked = [p[rows[:: len(rows) // 1000 + 1]] for p, rows in zip(positions, seen, strict=True)]
     ranges = [np.ptp(np.percentile(p, [5, 95], axis=0), axis=0).max() for p in tracked if len(p)]
     extent, (least, most) = max(ranges, default=0), PLAUSIBLE_RANGE_MM
     if stated and stated != units and least < extent * MILLIMETRES[stated] < most:

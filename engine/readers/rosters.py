@@ -234,6 +234,8 @@ class _RowReader:
                 raise Refusal(f"has {len(row)} values where 9 are expected; correct it.")
         if any(row[len(self.header) :]):
             raise Refusal("has more values than the header; put any with a separator in quotes.")
+        if any("\ufffd" in self._cell(row, role) for role in ("trial", "trainee", "task", "rater")):
+            raise Refusal("has a name with damaged letters; retype it and save as CSV UTF-8.")
         trial = self._cell(row, "trial")
         facts: dict[str, Any] = {role: self._cell(row, role) for role in ("trainee", "task")}
         if not trial and not facts["trainee"]:

@@ -61,7 +61,7 @@ class _Planner:
     def hands(self, file_name: str) -> dict[Side, Tool]:
         source = self.source
         try:
-            hands = self._named_hands(self.answers)
+            hands = self._nameless_hand(file_name) or self._named_hands(self.answers)
         except Refusal:
             # An option meant for other files in the same import must not cost this one.
             if not source.settled.names_hands:
@@ -89,6 +89,21 @@ class _Planner:
         )
         return self._named_hands(Answers(**likely))
 
+    def _nameless_hand(self, file_name: str) -> dict[Side, Tool]:
+        """A lone tool with no name goes by its file's or its columns', as in dvrk_psm2.csv."""
+        if [tool.name for tool in self.source.tools] != ["tool"]:
+            return {}
+        (tool,) = self.source.tools
+        known = " ".join(cells.words(f"{names.stem(file_name)} {tool.position[0]}"))
+        sides = [
+            side
+            for side in SIDES
+            if isinstance(said := getattr(self.given, side), str)
+            and "," not in said
+            and f" {' '.join(cells.words(said))} " in f" {known} "
+        ]
+        return {sides[0]: tool} if len(sides) == 1 else {}
+
     def _ask_hands(self) -> Question:
         tools = tuple(tool.name for tool in self.source.tools)
         hands = tools[: self.source.moving]
@@ -115,7 +130,8 @@ class _Planner:
     def _tool(self, said: str | Tool, side: Side) -> Tool:
         if isinstance(said, str):
             tools, wanted = self.source.tools, cells.key(said)
-            same = [tool for tool in tools if cells.key(tool.name) == wanted]
+            wanted = wanted.removesuffix("transform") or wanted  # as a PLUS file spells its tools
+            same = [tool for tool in tools if cells.key(tool.name) in (wanted, cells.key(said))]
             within = [tool for tool in tools if wanted and wanted in cells.key(tool.name)]
             # A dVRK arm publishes where it is told to go beside where it is.
             measured = [tool for tool in within if tool.name.endswith("measured_cp")]

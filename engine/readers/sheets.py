@@ -6,7 +6,7 @@ import io
 import re
 import zipfile
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
@@ -15,6 +15,7 @@ from typing import IO, Any
 from engine.errors import Refusal
 from engine.readers import cells, limits
 from engine.readers.archives import ZIP_ERRORS
+from engine.readers.mapping import CODE_PAGES, WESTERN
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 SLICE_CHARACTERS = 1 << 19
@@ -26,8 +27,7 @@ WIDE_COLUMNS = 60  # no roster or label file has more
 SNIFFED_LINES = 8
 SNIFFED_CHARACTERS = 2000
 ENCODING_SAMPLE_BYTES = 1 << 18
-# A few names are too little to tell legacy code pages apart, so only the commonest is offered.
-ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 # Blank rows, and what stands around a table without being part of it.
 NO_DATA = re.compile(
     r"""[\s,;|"\x1a]*+$|```|"?sep=|"?(grand )?(totals?|sum|mean|average):?"?\s*[,;\t]""",
@@ -42,7 +42,8 @@ class Sheet:
     open: Callable[[], IO[str]]
     delimiter: str | None  # None: runs of spaces
     notes: tuple[str, ...] = ()
-    is_unicode: bool = True
+    # If it is not Unicode: how well each code page fits, the best first.
+    code_pages: dict[str, float] = field(default_factory=dict)
 
     def slices(self, characters: int = SLICE_CHARACTERS) -> Iterator[tuple[int, list[str]]]:
         """Some lines at a time, after the first's number. A last line end gives an empty line."""
@@ -114,7 +115,8 @@ class Sheet:
         )
 
 
-def open_sheet(path: Path, suffix: str) -> Sheet:
+def open_sheet(path: Path, suffix: str, code_page: str = WESTERN) -> Sheet:
+    """`code_page` is for text that is not Unicode."""
     limits.check_size(path.stat().st_size, limits.TABLE_BYTES)
     if suffix in WORKBOOKS:
         return _open_workbook(path)
@@ -123,10 +125,16 @@ def open_sheet(path: Path, suffix: str) -> Sheet:
 
     with path.open("rb") as file:
         start = file.read(ENCODING_SAMPLE_BYTES)
-    found = chardet.detect(start, max_bytes=ENCODING_SAMPLE_BYTES, include_encodings=ENCODINGS)
-    if found["encoding"] is None:
+    found = chardet.detect_all(
+        start,
+        ignore_threshold=True,
+        max_bytes=ENCODING_SAMPLE_BYTES,
+        include_encodings=UNICODE + CODE_PAGES,
+        compat_names=False,
+    )
+    if (best := found[0]["encoding"]) is None:
         raise Refusal("It is not text that can be read; save it as CSV in UTF-8, or as Excel.")
-    encoding = found["encoding"].lower().replace("ascii", "utf-8")
+    encoding = code_page if best in CODE_PAGES else best.replace("ascii", "utf-8")
     opener: Callable[[], IO[str]] = partial(path.open, encoding=encoding, errors="replace")
     filled = (line for _, line in Sheet(opener, None).lines() if not NO_DATA.match(line))
     head = list(islice(filled, HEAD_ROWS))
@@ -138,9 +146,9 @@ def open_sheet(path: Path, suffix: str) -> Sheet:
     dialect = Detector().detect(sample, delimiters=[",", ";", "\t", "|", " "])
     if dialect is None:
         raise Refusal("Its columns cannot be told apart; save it as CSV or as Excel.")
-    return Sheet(
-        opener, (dialect.delimiter or "").strip(" ") or None, is_unicode=encoding.startswith("utf")
-    )
+    fits = {each["encoding"]: each["confidence"] for each in found if best in CODE_PAGES}
+    code_pages = {page: fit for page, fit in fits.items() if page in CODE_PAGES}
+    return Sheet(opener, (dialect.delimiter or "").strip(" ") or None, code_pages=code_pages)
 
 
 def _open_workbook(path: Path) -> Sheet:

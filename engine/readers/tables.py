@@ -5,6 +5,7 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -65,11 +66,14 @@ class Table:
             for place, name in enumerate(names)
         }
 
-    def _slices(self) -> Iterator[tuple[list[int], list[str]]]:
+    def _slices(self) -> Iterator[tuple[Sequence[int], list[str]]]:
         """The lines of samples, and their numbers."""
         first, last = self.samples[0][0], (0, "")
         for start, lines in self.sheet.slices():
             last = start + len(lines) - 1, lines[-1]
+            if start >= first and not any(map(_NO_SAMPLE.match, lines)):
+                yield range(start, start + len(lines)), lines
+                continue
             kept = [
                 number
                 for number, line in enumerate(lines, start)
@@ -86,13 +90,14 @@ class Table:
         if len(above) == 1 and _decimals(self.sheet.split(line)[-1]) < above.pop() > 2:
             raise Refusal(f"Line {number} is cut short; mend that line or export it again.")
 
-    def _check_widths(self, line_numbers: list[int], lines: list[str]) -> None:
+    def _check_widths(self, line_numbers: Sequence[int], lines: list[str]) -> None:
         delimiter = self.sheet.delimiter
         if delimiter is None and len(set(map(len, lines))) == 1:
             lines = lines[:1]  # columns of fixed width
+        is_plain = delimiter and '"' not in "".join(lines)
+        if is_plain and set(map(str.count, lines, repeat(delimiter or ""))) == {self.width - 1}:
+            return
         for number, line in zip(line_numbers, lines, strict=False):
-            if delimiter and line.count(delimiter) + 1 == self.width and '"' not in line:
-                continue
             row = self.sheet.split(line)
             if len(row) < self.width or "".join(row[self.width :]).strip():
                 raise Refusal(
@@ -100,7 +105,7 @@ class Table:
                     "file is cut short or damaged; mend that line or export it again."
                 )
 
-    def _numbers(self, line_numbers: list[int], lines: list[str], places: list[int]) -> Floats:
+    def _numbers(self, line_numbers: Sequence[int], lines: list[str], places: list[int]) -> Floats:
         comma, delimiter = self.sheet.decimal_comma, self.sheet.delimiter
         plain = [line.translate(cells.SWAP_MARKS) for line in lines] if comma else lines
         if comma and delimiter == ",":
@@ -149,6 +154,8 @@ def _split_head(whole: list[Row], head: list[Row]) -> tuple[list[str], list[Row]
     if usual and 4 * sum(map(bool, lower)) >= len(lower):
         least = max(3, usual[len(usual) // 2] / 2)
         first = next(i for i, count in enumerate(counts) if count >= least)
+    elif head and named_tools(head[-1][1]) and not any(counts):
+        raise Refusal("It has no rows below its header; export it again.")
     elif not (first := next(below_names, 0)):
         raise Refusal(
             "It holds no rows of positions, and is no roster or label file; "

@@ -140,7 +140,7 @@ class Batch(Intake):
         kind = "recording"
         try:
             self._refuse_same_bytes(file)
-            found = open_file(file.staged.path, file.name, progress)
+            found = open_file(file.staged.path, file.name, progress, self.answers.encoding)
             if isinstance(found, Source):
                 self._add_recording(file, found)
             else:
@@ -148,6 +148,7 @@ class Batch(Intake):
                 facts = sheet_facts(self.workspace, found, file.name, self.answers, self.report)
                 self.statements.append(Statement(file, kind, facts))
         except Unanswered as unanswered:
+            kind = "roster" if unanswered.questions[0].field == "encoding" else kind
             with self.workspace.write() as session:
                 self.hold(session, self.upload(session, file, kind), unanswered.questions)
         except trials.AlreadyHere as same:

@@ -25,7 +25,7 @@ def sheet_facts(
 ) -> list[Fact]:
     """The rows that can be used. The report is told of the others."""
     remarks = list(found.sheet.notes)
-    if not found.sheet.is_unicode:
+    if found.sheet.code_pages and not answers.encoding:
         remarks.append(
             "It was read as Western European text; if names look wrong, save it as CSV UTF-8."
         )

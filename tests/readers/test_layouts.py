@@ -71,6 +71,14 @@ def test_bags(tmp_path, version, storage):
     assert "There is no gripper for the left hand, so grasps are left out." in recording.repairs
 
 
+@pytest.mark.parametrize(("name", "side"), [("run_psm2.csv", "left"), ("run_PSM1.csv", "right")])
+def test_a_nameless_tool_goes_by_its_files_name(tmp_path, name, side):
+    path = write(tmp_path, name, files.rostopic(side=side))
+    assert_is_motion(read(path, **ARMS).cleaned(), [side])
+    with pytest.raises(Refusal, match="no one tool"):
+        read(path, left="PSM3")
+
+
 def test_a_frame_counter_shows_missing_rows(tmp_path):
     lines = files.ndi(lost=[60]).splitlines(keepends=True)
     path = write(tmp_path, "a.tsv", "".join(lines[:20] + lines[22:]))

@@ -21,6 +21,11 @@ def labels(folder, content, **answers):
     return open_file(write(folder, name, content), name).read(name, Answers(**answers))
 
 
+def test_scores_that_start_with_two_numbers_are_no_labels(tmp_path):
+    (entry,) = roster(tmp_path, "OSATS,attempt,trial\n12,14,a\n9,15,b\n").entries[:1]
+    assert (entry.trial, entry.scores[0]["total"]) == ("a", 12)
+
+
 def dated(first, second):
     return ROSTER.replace("2024-03-14", first).replace("2024-04-02", second)
 

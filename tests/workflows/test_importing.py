@@ -271,6 +271,18 @@ def test_a_killed_command_is_reported_and_can_be_run_again(run, tmp_path, monkey
         assert [job.state for job in jobs.list(own) if not job.dismissed] == ["done"]
 
 
+@pytest.mark.parametrize(
+    ("name", "code_page"),
+    [("Łukasz Wiśniewski", "cp1250"), ("Иван Петров", "cp1251"), ("김민수", "cp949")],
+)
+def test_names_in_a_doubtful_code_page_are_asked_about(workspace, bring, name, code_page):
+    bring({"one.csv": plain(), "roster.csv": ROSTER.replace("Ann Lee", name).encode(code_page)})
+    (waiting,) = questions.waiting_files(workspace)
+    assert waiting.kind == "roster" and f"“{name}” ({code_page})" in waiting.questions[0].text
+    questions.answer(workspace, waiting.id, Answers(encoding=code_page))
+    assert find_trial(workspace, "one").trainee == name
+
+
 def test_a_bag_that_waited_is_read_from_the_store(workspace, tmp_path):
     folder = files.write_bag(tmp_path / "run", 2).parent
     (waiting,) = import_paths(workspace, [folder]).waiting
