@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 from statistics import median
+from typing import Literal
 
 import numpy as np
 
@@ -81,7 +82,7 @@ def learn_recogniser(
         openings=openings,
         discriminant=Discriminant(say * discriminant.weights, say * discriminant.offsets),
         contrasts=contrasts,
-        forest=grow_forest(_with_contrasts(rows, contrasts), row_phases, trees, growing),
+        forest=grow_forest(_with_contrasts(rows, contrasts, "F"), row_phases, trees, growing),
         network=train_network(rows, row_phases, count, _STEPS_PER_TREE * trees, training),
         shares=frame_counts / frame_counts.sum(),
         chain=_count_chain(paths, gesture_phases, openings, count),
@@ -174,8 +175,12 @@ def _contrasts(discriminant: Discriminant, random: np.random.Generator) -> Float
     return discriminant.weights[:, one] - discriminant.weights[:, other]
 
 
-def _with_contrasts(features: Singles, contrasts: Floats) -> Singles:
-    return np.hstack([features, features @ contrasts.astype(np.float32)])
+def _with_contrasts(
+    features: Singles, contrasts: Floats, order: Literal["C", "F"] = "C"
+) -> Singles:
+    """Trees grow by columns, so "F" saves them a copy."""
+    joined = np.empty((len(features), features.shape[1] + contrasts.shape[1]), np.float32, order)
+    return np.concatenate([features, features @ contrasts.astype(np.float32)], axis=1, out=joined)
 
 
 def _vary(

@@ -14,7 +14,8 @@ def now() -> dt.datetime:
 
 Id = Annotated[int, mapped_column(primary_key=True)]
 Created = Annotated[dt.datetime, mapped_column(default=now)]
-Packed = Annotated[bytes, mapped_column(deferred=True)]
+# Last in its row, or SQLite would read through it to reach the columns behind it.
+Packed = Annotated[bytes, mapped_column(deferred=True, sort_order=100)]
 OfTrial = Annotated[int, mapped_column(ForeignKey("trials.id", ondelete="CASCADE"), index=True)]
 
 # Ids stand in links, caches and models, so a deleted row's id must never come back.

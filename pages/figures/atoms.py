@@ -14,7 +14,8 @@ from pages.figures import style
 from pages.figures.style import Figure, axis, faded, plain
 
 MOST_CURVES = 40
-OVERVIEW_STRIDE = 3
+OVERVIEW_CURVES = 20
+OVERVIEW_STRIDE = 4
 OVERVIEW_COLUMNS = 3
 BAND = "rgba(128, 140, 155, 0.09)"
 
@@ -24,7 +25,7 @@ def channel_atoms(
 ) -> Figure:
     """Three rows: the curves, the trend, the patterns. `reviews` has a link for each curve."""
     model, seconds = reference.channels[channel], rounded(reference.seconds)
-    shown = _spread(len(model.curves))
+    shown = _spread(len(model.curves), MOST_CURVES)
     traces = [
         _line(seconds, model.curves[row], faded(style.GREY, 0.55), 1, model.unit)
         | {
@@ -67,12 +68,13 @@ def all_channels(reference: Reference, link: Callable[[str], str]) -> Figure:
     seconds = rounded(reference.seconds[::OVERVIEW_STRIDE])
     rows = overview_rows(reference)
     traces: list[dict[str, Any]] = []
+    # Margins are fixed, because fitting them lays all twelve panels out again and again.
     layout: dict[str, Any] = {"shapes": [], "annotations": []}
     named: set[str] = set()
     for place, (channel, model) in enumerate(reference.channels.items()):
         suffix = str(place + 1) if place else ""
         x, y = f"x{suffix}", f"y{suffix}"
-        curves = model.curves[_spread(len(model.curves)), ::OVERVIEW_STRIDE]
+        curves = model.curves[_spread(len(model.curves), OVERVIEW_CURVES), ::OVERVIEW_STRIDE]
         # One trace with breaks in it: a trace for each curve would take seconds to draw.
         broken = np.column_stack([curves, np.full(len(curves), np.nan)]).ravel()
         times = np.tile(np.append(seconds, np.nan), len(curves))
@@ -85,9 +87,11 @@ def all_channels(reference: Reference, link: Callable[[str], str]) -> Figure:
             named.add(name)
         last_row = place >= (rows - 1) * OVERVIEW_COLUMNS
         layout[f"xaxis{suffix}"] = axis(
-            "Time (s)" if last_row else "", showgrid=False, range=[0, seconds[-1]]
+            "Time (s)" if last_row else "", showgrid=False, automargin=False, range=[0, seconds[-1]]
         )
-        layout[f"yaxis{suffix}"] = axis(model.unit.replace("°", "degrees"), nticks=5)
+        layout[f"yaxis{suffix}"] = axis(
+            model.unit.replace("°", "degrees"), nticks=5, automargin=False
+        )
         layout["shapes"] += _bands(reference, x, f"{y} domain")
         title = f"<b>{channel_name(channel)}</b>{' (still)' if model.still else ''}"
         layout["annotations"].append(
@@ -103,7 +107,12 @@ def all_channels(reference: Reference, link: Callable[[str], str]) -> Figure:
     }
     legend = {"y": 1, "yref": "container", "yanchor": "top"}
     return style.figure(
-        traces, grid=grid, legend=legend, margin={"t": 64}, dragmode=False, **layout
+        traces,
+        grid=grid,
+        legend=legend,
+        margin={"t": 64, "l": 60, "b": 48},
+        dragmode=False,
+        **layout,
     )
 
 
@@ -155,8 +164,8 @@ def _bands(reference: Reference, x: str, y: str) -> list[dict[str, Any]]:
     ]  # fmt: skip
 
 
-def _spread(count: int) -> list[int]:
-    return np.linspace(0, count - 1, min(count, MOST_CURVES)).round().astype(int).tolist()
+def _spread(count: int, most: int) -> list[int]:
+    return np.linspace(0, count - 1, min(count, most)).round().astype(int).tolist()
 
 
 def rounded(values: Floats) -> Floats:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from threading import Event, Lock
 
-from joblib import Parallel, delayed
+from joblib import Parallel, cpu_count, delayed
 
 from engine.assessment.skill.evidence import HoldOut, Validation
 from engine.assessment.skill.folds import fit_fold, is_labelled, predict
@@ -23,7 +23,9 @@ from engine.progress import Progress, portion, silent
 
 ATTEMPT_FOLDS = 5
 RECOGNISER_TREES = 12  # the features need only rough gestures, and every fold stores its own
-THREADS = 2  # much of a fold holds the GIL, so more would cost memory and gain nothing
+# A laptop with two cores keeps one for the pages. Much of a fold holds the GIL, so more than two
+# threads would cost memory and gain nothing.
+THREADS = 2 if cpu_count() > 2 else 1
 
 
 @dataclass(frozen=True)
