@@ -42,6 +42,7 @@ class Sheet:
     open: Callable[[], IO[str]]
     delimiter: str | None  # None: runs of spaces
     notes: tuple[str, ...] = ()
+    path: Path | None = None  # of a text file
     # If it is not Unicode: how well each code page fits, the best first.
     code_pages: dict[str, float] = field(default_factory=dict)
 
@@ -148,7 +149,9 @@ def open_sheet(path: Path, suffix: str, code_page: str = WESTERN) -> Sheet:
         raise Refusal("Its columns cannot be told apart; save it as CSV or as Excel.")
     fits = {each["encoding"]: each["confidence"] for each in found if best in CODE_PAGES}
     code_pages = {page: fit for page, fit in fits.items() if page in CODE_PAGES}
-    return Sheet(opener, (dialect.delimiter or "").strip(" ") or None, code_pages=code_pages)
+    return Sheet(
+        opener, (dialect.delimiter or "").strip(" ") or None, path=path, code_pages=code_pages
+    )
 
 
 def _open_workbook(path: Path) -> Sheet:

@@ -8,7 +8,7 @@ from engine.readers import cells
 from engine.readers.mapping import WESTERN, Unanswered, choice
 from engine.readers.sheets import ENCODING_SAMPLE_BYTES
 
-# Being much the commonest, the Western one need not fit best, provided that it gives ordinary words.
+# Being much the commonest, the Western one need not fit best, if it gives ordinary words.
 CLOSE_FIT = 0.8
 _GARBLED = re.compile(r"[^\x00-\x7f]{3}|[^\x00-\x7fÀ-ÿœŒšŠžŽ‘’“”–—…°€µ±\xa0]|[ðþ]")
 OFFERED = 6

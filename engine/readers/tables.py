@@ -14,6 +14,7 @@ from engine.arrays import Floats
 from engine.errors import Refusal
 from engine.progress import Progress, silent
 from engine.readers import cells, limits
+from engine.readers.aligned import aligned_columns
 from engine.readers.columns import named_tools
 from engine.readers.sheets import NO_DATA, Row, Sheet
 
@@ -47,6 +48,10 @@ class Table:
     def read(self, numbers: Sequence[str], texts: Sequence[str] = ()) -> dict[str, Any]:
         """Whole columns by name: floats with NaN for what is missing, or strings."""
         at_numbers, at_texts = ([self.names.index(n) for n in names] for names in (numbers, texts))
+        path = None if texts or self.samples[0][0] > 1 or self.sheet.delimiter else self.sheet.path
+        is_plain = numbers and not self.sheet.decimal_comma
+        if path and is_plain and (found := aligned_columns(path, self.width, at_numbers)):
+            return dict(zip(numbers, found, strict=True))
         number_slices, text_slices, count = [], [], 0
         for line_numbers, lines in self._slices():
             count += len(lines)

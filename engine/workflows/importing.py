@@ -184,7 +184,7 @@ class Batch(Intake):
                 session, asked_name, recording, self.answers, self.simulated
             )
             upload = self.upload(session, file, "recording")
-            upload.reading = trials.how_read(plan, reading)
+            upload.reading = trials.how_read(plan, reading, file.name)
             trials.link(upload, trial)
             save_mapping(session, source, self.answers, file.name, plan)
             clerk = self.clerk(session)

@@ -153,16 +153,22 @@ class Clerk:
             "author": score["rater"] or UNNAMED_RATER,
             "imported": True,
         }
-        rating = self.session.scalars(select(RatingRow).filter_by(**whose)).first()
+        # Writing each row before the next is looked up would take most of a long sheet's time.
+        unwritten = self.session.info.setdefault("new ratings", {})
+        stored = select(RatingRow).filter_by(**whose).execution_options(autoflush=False)
+        key = tuple(whose.values())
+        rating = unwritten.get(key) or self.session.scalars(stored).first()
         if rating and rating.total == score["total"] and score["items"] in ({}, rating.items):
             return
         adds_items = rating and rating.total == score["total"] and not rating.items
         if self._may_change("score", None if adds_items else rating, trial, upload):
             if rating:
+                self.session.flush()  # which gives a new one its version
                 rating.total, rating.items = score["total"], score["items"]
                 rating.version, rating.binned_at = rating.version + 1, None
             else:
-                self.session.add(RatingRow(**whose, total=score["total"], items=score["items"]))
+                unwritten[key] = RatingRow(**whose, total=score["total"], items=score["items"])
+                self.session.add(unwritten[key])
 
     def _labels(self, content: dict[str, Any], trial: TrialRow, upload: UploadRow | None) -> None:
         times = np.array([span[:2] for span in content["spans"]], float)

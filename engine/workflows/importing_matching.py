@@ -36,6 +36,9 @@ def match(intake: Intake, statements: list[Statement], arrivals: Arrivals) -> No
         # Rows about trainees go last, since other rows say whose each trial is.
         for statement in sorted(statements, key=lambda s: not all(f.trial for f in s.facts)):
             matcher.apply(statement)
+        # Logging writes the pending rows, which is much quicker for all files at once.
+        for action, trial in matcher.done:
+            intake.workspace.log(session, action, trial)
         drop_unused_trainees(session)
 
 
@@ -47,6 +50,7 @@ class _Matcher:
         self.by_id = {trial.id: trial for trial in session.scalars(every)}
         self.by_name = {spelling(trial.name): trial for trial in self.by_id.values()}
         self.by_trainee: dict[str, list[TrialRow]] = defaultdict(list)
+        self.done: list[tuple[str, TrialRow]] = []
 
     def apply(self, statement: Statement) -> None:
         intake, session, file = self.intake, self.session, statement.file
@@ -82,8 +86,7 @@ class _Matcher:
             report.applied.append(Remark(name, said))
         elif matched and not clerk.conflicts and not clerk.problems:
             report.skipped.append(Skipped(name, "What it says is already here.", harmless=True))
-        for trial_id in sorted(clerk.changed):
-            self.intake.workspace.log(self.session, f"imported {given}", self.by_id[trial_id])
+        self.done += [(f"imported {given}", self.by_id[each]) for each in sorted(clerk.changed)]
 
     def _of_trainee(self, fact: Fact) -> list[TrialRow]:
         if not self.by_trainee:

@@ -102,7 +102,8 @@ def other_part(
     for upload in session.scalars(alike.where(UploadRow.name.startswith(part[0], autoescape=True))):
         if not (upload.reading and upload.trials) or upload.trials[0].binned_at:
             continue
-        if are_parts(file_name, reading.span(), upload.name, upload.reading["span"]):
+        span = upload.reading.get("span")
+        if span and are_parts(file_name, reading.span(), upload.name, span):
             return upload
     return None
 
@@ -111,7 +112,7 @@ def recording_files(trial: TrialRow) -> list[UploadRow]:
     return sorted((upload for upload in trial.uploads if upload.reading), key=lambda u: u.id)
 
 
-def how_read(plan: Plan, reading: Reading) -> dict:
+def how_read(plan: Plan, reading: Reading, file_name: str) -> dict:
     """What it takes to read a file again, join it and time its rows, for UploadRow.reading."""
     times = reading.parts[0].times
     rate = plan.answers.rate
@@ -119,7 +120,7 @@ def how_read(plan: Plan, reading: Reading) -> dict:
     return {
         "answers": plan.answers.mapping().given(),
         "notes": plan.notes,
-        "span": reading.span(),
+        "span": reading.span() if names.bag_part(file_name) else None,
         "even_rows": len(times) if is_even else None,
     }
 

@@ -7,6 +7,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from engine.errors import Refusal
+from engine.readers.aligned import aligned_columns
 from engine.readers.columns import named_tools
 from engine.readers.formats import open_file
 from engine.readers.mapping import Answers, Unanswered
@@ -77,6 +78,21 @@ def test_a_nameless_tool_goes_by_its_files_name(tmp_path, name, side):
     assert_is_motion(read(path, **ARMS).cleaned(), [side])
     with pytest.raises(Refusal, match="no one tool"):
         read(path, left="PSM3")
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("1.5   2 -3\r\n4.5 -55  6\r\n", [[-3, 6], [1.5, 4.5]]),
+        ("1 2 333\n111 2 3\n", None),
+        ("1 2 333\n1 2 3 4\n", None),
+        ("1 2 3\n4 5 x\n", None),
+        ("1 2 3\n4 5", None),
+    ],
+)
+def test_only_columns_that_line_up_are_cut_out(tmp_path, content, expected):
+    found = aligned_columns(write(tmp_path, "a.txt", content), 3, [2, 0])
+    assert (found and [column.tolist() for column in found]) == expected
 
 
 def test_a_frame_counter_shows_missing_rows(tmp_path):
