@@ -292,14 +292,16 @@ class _RowReader:
         for rubric, given in marks.items():
             if given and (rubric == implied or len(given) == len(self.scales[rubric].items)):
                 totals.setdefault(rubric, None)
+        # Of scales that are used equally often the first counts, so the columns' order must not.
+        order = sorted(totals, key=lambda rubric: (rubric not in self.scales, rubric))
         return [
             {
                 "rubric": rubric,
                 "rater": self._cell(row, "rater"),
-                "total": self._checked_total(rubric, total, marks.get(rubric, {})),
+                "total": self._checked_total(rubric, totals[rubric], marks.get(rubric, {})),
                 "items": marks.get(rubric, {}),
             }
-            for rubric, total in totals.items()
+            for rubric in order
         ]
 
     def _checked_total(self, rubric: str, total: float | None, marks: dict[str, float]) -> float:

@@ -283,6 +283,11 @@ def test_names_in_a_doubtful_code_page_are_asked_about(workspace, bring, name, c
     assert find_trial(workspace, "one").trainee == name
 
 
+def test_a_rubric_counts_before_another_scale_in_any_order_of_columns(workspace, bring):
+    bring({"one.csv": plain(), "scores.csv": "trial,Economy score,OSATS\none,80,21\n"})
+    assert find_trial(workspace, "one").score.total == 21
+
+
 def test_a_bag_that_waited_is_read_from_the_store(workspace, tmp_path):
     folder = files.write_bag(tmp_path / "run", 2).parent
     (waiting,) = import_paths(workspace, [folder]).waiting
