@@ -4,9 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise, takewhile
-from statistics import median, median_low
+from statistics import fmean, median, median_low, pstdev
 
 from engine.motion.trial import Gesture, Repetition, Span
+
+# A step is part of the cycle if this share of its rounds has it, given enough rounds to tell.
+_USUAL_SHARE, _FEWEST_ROUNDS = 0.75, 10
 
 
 @dataclass(frozen=True)
@@ -71,7 +74,30 @@ def _recurring_steps(labels: list[list[str]]) -> list[str]:
     steps = [step for step, count in recurring.items() if count >= min(rounds - 1, 0.75 * rounds)]
     if len(steps) == 1 and rounds < len(counts) / 2:
         return []  # one step that is merely done again, among many that are done once
-    return sorted(steps, key=lambda step: median(s.index(step) for s in visits if step in s))
+    steps = _without_detours(steps, [step for step in steps if counts[step] <= rounds], visits)
+    orders = [[step for step in dict.fromkeys(sequence) if step in steps] for sequence in visits]
+    return sorted(steps, key=lambda step: median(o.index(step) for o in orders if step in o))
+
+
+def _without_detours(
+    steps: list[str], once_a_round: list[str], visits: list[list[str]]
+) -> list[str]:
+    """Where retries are many, their steps are as frequent as the cycle's, but in fewer rounds."""
+
+    def unevenness(step: str) -> float:
+        counts = [sequence.count(step) for sequence in visits]
+        return pstdev(counts) / fmean(counts)
+
+    # The step whose count varies least between trials is the one that is seldom retried.
+    marker = min(once_a_round, key=unevenness)
+    rounds = [
+        sequence[start:end]
+        for sequence in visits
+        for start, end in pairwise(at for at, step in enumerate(sequence) if step == marker)
+    ]
+    if len(rounds) < _FEWEST_ROUNDS:
+        return steps
+    return [step for step in steps if fmean(step in each for each in rounds) >= _USUAL_SHARE]
 
 
 def _visits(labels: list[str]) -> list[str]:
@@ -96,15 +122,28 @@ def _core_step(steps: list[str], sequences: Sequence[Sequence[Gesture]]) -> str:
         ways = entered_from[step]
         return median(seconds[step]) * max(ways.values()) / ways.total()
 
-    # Neither the opening, which nothing prepares, nor the hand-over, which the last round lacks.
-    in_last_round: Counter[str] = Counter()
-    for sequence in sequences:
-        backwards = (gesture.label for gesture in reversed(sequence))
-        in_last_round.update(set(takewhile(steps[0].__ne__, backwards)))
-    candidates = [step for step in steps if in_last_round[step] >= len(sequences) / 2]
-    weights = {step: weight(step) for step in candidates or steps[1:] or steps}
+    weights = {
+        step: weight(step) for step in _last_round_steps(steps, sequences) or steps[1:] or steps
+    }
     # Of steps that weigh much the same, the first does the work and the later ones finish it.
     return next(step for step in weights if weights[step] >= 0.9 * max(weights.values()))
+
+
+def _last_round_steps(steps: list[str], sequences: Sequence[Sequence[Gesture]]) -> list[str]:
+    """The steps after the opening that a trial does not end without: never the hand-over."""
+    last_rounds = [
+        set(takewhile(steps[0].__ne__, (gesture.label for gesture in reversed(sequence))))
+        for sequence in sequences
+    ]
+    reached = [
+        sum(not last.isdisjoint(steps[at:]) for last in last_rounds) for at in range(len(steps))
+    ]
+    return [
+        step
+        for step, count in zip(steps, reached, strict=True)
+        if count >= 0.9 * reached[0]
+        and sum(step in last for last in last_rounds) >= len(sequences) / 2
+    ]
 
 
 def _finishing_steps(cycle: Cycle, labels: list[list[str]]) -> tuple[str, ...]:

@@ -1,5 +1,6 @@
 from collections import Counter
 from itertools import pairwise
+from random import Random
 
 import pytest
 from hypothesis import given
@@ -135,3 +136,34 @@ def test_real_cycles(request, task, core, noun, counts):
     cycle = learn_cycle(sequences)
     assert (cycle.core, repetition_noun(StructureModel(cycle))) == (core, noun)
     assert Counter(len(cut_repetitions(cycle, each)) for each in sequences) == counts
+
+
+def retried_trial(random):
+    """Four rounds. Orienting (o) and moving back (m) come only now and then, mostly in retries."""
+    letters = "s"
+    for last in (False, False, False, True):
+        letters += "o" * (random.random() < 0.3) + "AD"
+        while random.random() < 0.45:
+            letters += random.choice(["AD", "oAD", "oD", "mAD"])
+        letters += "p" if last else "ph"
+    return letters + "l"
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_steps_of_frequent_retries_are_no_part_of_the_cycle(seed):
+    random = Random(seed)
+    trials = [retried_trial(random) for _ in range(28)]
+    cycle = learn_cycle([gestures(each) for each in trials])
+    assert cycle.steps == ("A", "D", "p", "h")
+    assert {len(cut(cycle, each).split()) for each in trials} == {4}
+
+
+def test_a_long_step_that_trials_may_end_without_is_not_the_core():
+    trials = ["sadPhadPhadPl"] * 4 + ["sadPhadPhadl"]
+    cycle = learn_cycle([gestures(each) for each in trials])
+    assert cut(cycle, trials[-1]) == "adPh adPh ad"
+
+
+def test_the_order_of_steps_does_not_depend_on_how_long_the_setting_up_was():
+    trials = ["saphaDphaDpl", "swxyzaDphaDphaDpl", "saDphaDphaDpl"]
+    assert learn_cycle([gestures(each) for each in trials]).steps == ("a", "D", "p", "h")
