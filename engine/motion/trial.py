@@ -50,9 +50,14 @@ class Score:
     items: dict[str, float] = field(default_factory=dict)
 
     @property
+    def direction(self) -> int:
+        """+1 if a higher total is better, −1 if a lower one is."""
+        return -1 if self.rubric in PENALTY_SCALES else 1
+
+    @property
     def merit(self) -> float:
         """Grows with the quality of the trial, whichever way the scale runs."""
-        return -self.total if self.rubric in PENALTY_SCALES else self.total
+        return self.direction * self.total
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,7 +12,7 @@ from engine.workflows.feedback_drafts import latest_drafts
 from engine.workflows.reviewing import Review, review_of
 from pages.components.controls import keep_in_url, select, task_picker
 from pages.components.layout import details, finding, heading, icon, link_button, notice
-from pages.components.learned import learn_button, no_trials, out_of_date_notice
+from pages.components.learned import first_step, no_trials, out_of_date_notice
 from pages.review import actions, boundaries, evidence, panels, replay, videos
 from pages.shell import context
 from pages.shell.page import View
@@ -97,7 +97,7 @@ def _worth_seeing(view: View) -> Review:
     """With no trial named: one that has something to work on, and a video if any has."""
 
     def promise(trial: TrialInfo) -> tuple[bool, float]:
-        return not trial.has_video, trial.score.total if trial.score else math.inf
+        return not trial.has_video, trial.score.merit if trial.score else math.inf
 
     likely = sorted(view.trials, key=promise)[:TRIED_FOR_MOMENTS]
     reviews = [review_of(view.workspace, trial.id) for trial in likely]
@@ -136,7 +136,7 @@ def _standing(view: View, review: Review) -> list[Any]:
     if not models.is_learned(view.workspace, task):
         if not view.workspace.viewer.can_edit:
             return [notice("This task has no reference yet.", tone="plain")]
-        learn = learn_button(task, "Learn the reference", "review")
+        learn = first_step(task, view.trials, "review")
         return [notice("This task has no reference yet.", learn, tone="plain")]
     return [notice(review.unscored) if review.unscored else None, out_of_date_notice(view)]
 

@@ -229,6 +229,12 @@ def test_one_hand_with_positions_only_and_no_gestures_is_enough(trials, newcomer
     assert not {"grasps", "coordination"} & {push.feature for push in quick.pushes}
 
 
+def test_a_scale_of_penalties_is_estimated_as_the_mirror_image(trials, model):
+    fitted = fit_skill([replace(t, score=Score("ROSMA", 100 - t.score.total)) for t in trials])
+    mirrored = [np.clip(100 - row.predicted_score, 6, 30) for row in fitted.by_trainee.trials]
+    assert mirrored == pytest.approx([row.predicted_score for row in model.by_trainee.trials])
+
+
 def test_rubrics_are_never_mixed(trials):
     with pytest.raises(Refusal, match="GEARS and OSATS"):
         fit_skill([trials[0], replace(trials[2], score=Score("GEARS", 20))])

@@ -127,5 +127,6 @@ def score_model(
         ),
         descriptors=np.array([matrix(seen) for _, seen in observed]),
         trainees=np.array([numbers[trial.trainee] for trial, _ in observed]),
+        direction=scores[0].direction,
     )
     return fit_score(rated, items, limits)

@@ -38,18 +38,20 @@ class Rated:
     marks: Floats  # the total, then the items; NaN for an item that was not marked
     descriptors: Floats  # (n, d, d); NaN for a trial that has none
     trainees: Ints
+    direction: int = 1  # of the scale; see `Score.direction`
 
     def only(self, rows: Bools) -> "Rated":
-        return Rated(
-            self.features[rows], self.marks[rows], self.descriptors[rows], self.trainees[rows]
-        )
+        columns = self.features, self.marks, self.descriptors, self.trainees
+        features, marks, descriptors, trainees = (column[rows] for column in columns)
+        return Rated(features, marks, descriptors, trainees, self.direction)
 
 
 def fit_regression(rated: Rated) -> Regression:
     features = np.ma.masked_invalid(rated.features)
     centres = features.mean(axis=0).filled(np.nan)
     spreads = np.maximum(features.std(axis=0).filled(0), _LEAST_SPREAD)
-    merits = _merits(rated.features, centres, spreads)
+    # On a scale of penalties, what is better takes points off.
+    merits = rated.direction * _merits(rated.features, centres, spreads)
     means = np.ma.masked_invalid(rated.marks).mean(axis=0).filled(np.nan)
     deviations = rated.marks - means
     total = deviations[:, 0]
@@ -66,7 +68,12 @@ def fit_regression(rated: Rated) -> Regression:
     styles = np.array([geometric_mean(rated.descriptors[own]) for own in owners])
     offsets = [unexplained[own].sum(axis=0) / (own.sum() + _STYLE_DOUBT) for own in owners]
     return Regression(
-        centres, spreads, means, np.array(weights), styles, np.reshape(offsets, (-1, len(means))).T
+        centres,
+        spreads,
+        means,
+        rated.direction * np.array(weights),
+        styles,
+        np.reshape(offsets, (-1, len(means))).T,
     )
 
 
