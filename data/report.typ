@@ -35,11 +35,9 @@
 #text(quiet, report.facts)
 
 = To work on
-#if report.unscored != none [
-  This trial was not compared with a reference. #report.unscored
-] else if report.moments == () [
-  Nothing in this trial stands out from the reference.
-] else {
+#if report.instead_of_moments != none {
+  report.instead_of_moments
+} else {
   text(8pt, quiet)[In each plot the line is your motion, a green band is the reference's range, and the shaded seconds are the moment.]
 }
 #for (at, moment) in report.moments.enumerate() {

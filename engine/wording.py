@@ -21,6 +21,11 @@ def number(value: float, decimals: int = 1) -> str:
     return f"{round(value, decimals) + 0:.{decimals}f}".replace("-", "−")
 
 
+def signed(value: float, decimals: int = 1) -> str:
+    text = number(value, decimals)
+    return text if text.startswith("−") else f"+{text}"
+
+
 def with_unit(text: str, unit: str) -> str:
     if unit in ("count", "unitless", "r", ""):
         return text

@@ -57,7 +57,6 @@ class CodeSpace:
     reference_points: Floats  # (m, axes), the reference's repetitions, each held out
     # For all channels together only:
     explained: tuple[float, ...] = ()  # each axis's share of the variance
-    leading_channels: tuple[str, ...] = ()  # the channel that weighs most in each axis
 
     def region(self, axes: Sequence[int]) -> Region | None:
         """The reference's region on one to three axes; None if it has too few repetitions."""
@@ -130,22 +129,17 @@ def code_space(
     standard = np.where(np.isnan(standard), usual, standard)
 
     explained: tuple[float, ...] = ()
-    leading: tuple[str, ...] = ()
     if channel is None:
         centre, directions, explained = _principal_directions(points)
         points, standard = (points - centre) @ directions.T, (standard - centre) @ directions.T
         axis_names = tuple(f"Direction {i + 1}" for i in range(len(directions)))
-        weights = [np.bincount(c, direction**2) for direction in directions]
-        leading = tuple(list(reference.channels)[weight.argmax()] for weight in weights)
     partial = coverage < WHOLE
     if per == "trial":
         trials, first = np.unique(trials, return_index=True)
         points = np.add.reduceat(points * coverage[:, None], first)
         points /= np.add.reduceat(coverage, first)[:, None]
         repetitions, partial = np.full(len(trials), -1), np.zeros(len(trials), dtype=bool)
-    return CodeSpace(
-        channel, axis_names, points, trials, repetitions, partial, standard, explained, leading
-    )
+    return CodeSpace(channel, axis_names, points, trials, repetitions, partial, standard, explained)
 
 
 def discover_clusters(points: Floats) -> Clusters:

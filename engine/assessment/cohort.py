@@ -8,6 +8,7 @@ from statistics import fmean, median
 from engine.assessment.result import Assessment, Moment
 from engine.motion.gestures import gesture_name
 from engine.motion.trial import Trial
+from engine.wording import counted
 
 RECENT_ATTEMPTS = 3
 
@@ -142,4 +143,4 @@ def _plainest(examples: list[Example]) -> Example:
 
 
 def _of(count: int, total: int, noun: str) -> str:
-    return f"{count} of {total} {noun}{'' if total == 1 else 's'}"
+    return f"{count} of {counted(total, noun)}"

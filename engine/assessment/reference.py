@@ -40,6 +40,7 @@ from engine.motion.channels import (
 )
 from engine.motion.recording import SIDES, samples
 from engine.motion.trial import Structure, Trial
+from engine.motion.turns import fair_share
 from engine.progress import Progress, portion, silent
 
 __all__ = ["ChannelModel", "ChannelSettings", "Reference", "ReferenceSettings", "learn_reference"]
@@ -125,15 +126,13 @@ def search_for(channel: ChannelModel, settings: ChannelSettings, seed: int | Non
 
 def _choose_sources(trials: Sequence[Trial], structures: Sequence[Structure]) -> list[_Source]:
     """Of a large reference, read trials from each trainee in turn, and some repetitions of each."""
-    trainees = [trial.trainee for trial in trials]
-    turns = [trainees[:i].count(trainee) for i, trainee in enumerate(trainees)]
-    kept = sorted(np.argsort(turns, kind="stable")[:MAX_TRIALS].tolist())
-    sources = []
-    for turn, i in enumerate(kept):
-        count = len(structures[i].repetitions)
+    structure_of = dict(zip(trials, structures, strict=True))
+    kept, sources = fair_share(trials, MAX_TRIALS), []
+    for turn, trial in enumerate(kept):
+        count = len(structure_of[trial].repetitions)
         share = min(count, MAX_REPETITIONS // len(kept))
         indices = sorted((np.arange(share) * count // share + turn) % count)
-        sources.append(_Source(trials[i], structures[i], [int(index) for index in indices]))
+        sources.append(_Source(trial, structure_of[trial], [int(index) for index in indices]))
     return sources
 
 

@@ -91,10 +91,6 @@ class ChannelModel:
         return self.scale / 2
 
     @property
-    def is_trend(self) -> tuple[bool, ...]:
-        return tuple(j == 0 for j in range(len(self.atoms)))
-
-    @property
     def atom_names(self) -> tuple[str, ...]:
         return tuple(f"Pattern {j}" if j else "Trend" for j in range(len(self.atoms)))
 

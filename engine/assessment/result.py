@@ -53,7 +53,7 @@ class Reading:
     low: float | None
     typical: float | None
     high: float | None
-    verdict: Verdict | None  # None too where a gap in the tracking makes it unfair to compare
+    verdict: Verdict | None  # None too where a gap, or stopping early, makes comparing unfair
 
 
 @dataclass(frozen=True, eq=False)

@@ -51,8 +51,17 @@ class Survey:
     values: Floats  # (rows, FEATURES)
     whole: Bools  # (rows, FEATURES); False where a gap would make a comparison unfair
 
+    @property
+    def repetitions(self) -> int:
+        return sum(row.scope == "repetition" for row in self.rows)
+
     def judged_values(self) -> Floats:
         return np.where(self.whole, self.values, np.nan)
+
+    def by_parts_only(self) -> "Survey":
+        """The same figures, with those of the trial as a whole not to be compared."""
+        is_part = np.array([row.scope != "trial" for row in self.rows])
+        return Survey(self.rows, self.values, self.whole & is_part[:, None])
 
 
 def feature_kind(key: str) -> str:

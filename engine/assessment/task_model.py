@@ -1,7 +1,6 @@
 """Learn all that a task's trials teach, and assess any trial against it."""
 
 import math
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -10,19 +9,20 @@ import numpy as np
 from engine.assessment.case import Case
 from engine.assessment.coding import code_trial
 from engine.assessment.deviation import Comparison, compare
-from engine.assessment.moments import find_moments, find_strengths
+from engine.assessment.moments import FEWEST_ROWS, find_moments, find_strengths
 from engine.assessment.norms import Norms, learn_norms
 from engine.assessment.reference import AUTOMATIC, MAX_TRIALS, learn_reference
 from engine.assessment.reference_model import Reference, ReferenceSettings
 from engine.assessment.result import Assessment, Table
 from engine.assessment.screening import Screen, Unlike, learn_screen, screen_trial
-from engine.assessment.survey import Scope, survey_trial
+from engine.assessment.survey import Scope, Survey, survey_trial
 from engine.errors import Refusal
 from engine.motion.gestures import repetition_noun
 from engine.motion.kinematics import kinematics
-from engine.motion.metrics import METRICS, Meter
+from engine.motion.metrics import COLUMN, METRICS, Meter
 from engine.motion.structure import StructureModel, find_structure, learn_structure
 from engine.motion.trial import Repetition, Structure, Trial
+from engine.motion.turns import fair_share
 from engine.progress import Progress, portion, silent
 
 BEST_RATED, EXPERTS = "the best-rated quarter", "the experts"
@@ -48,7 +48,8 @@ def default_reference(trials: Sequence[Trial]) -> tuple[tuple[str, ...], str]:
     rated = sorted(
         (trial for trial in trials if trial.score), key=lambda t: -t.score.merit if t.score else 0
     )
-    if len({trial.trainee for trial in rated}) >= 2:
+    totals = {trial.score.total for trial in rated if trial.score}
+    if len({trial.trainee for trial in rated}) >= 2 and len(totals) >= 2:
         best = rated[: math.ceil(len(rated) / 4)]
         if len({trial.trainee for trial in best}) == 1:
             best.append(next(trial for trial in rated if trial.trainee != best[0].trainee))
@@ -56,8 +57,9 @@ def default_reference(trials: Sequence[Trial]) -> tuple[tuple[str, ...], str]:
     if experts := tuple(trial.key for trial in trials if trial.level == "expert"):
         return experts, EXPERTS
     raise Refusal(
-        "This task has no expert's trial, and no scores from two trainees, to take a reference "
-        "from; mark a trainee as expert, rate some trials, or choose the reference yourself."
+        "This task has no expert's trial, and no differing scores from two trainees, to take a "
+        "reference from; mark a trainee as expert, rate some trials, or choose the reference "
+        "yourself."
     )
 
 
@@ -72,8 +74,9 @@ def learn_task(
     chosen = [trial for trial in trials if trial.key in wanted]
     if not chosen:
         raise Refusal("The reference has none of this task's trials; choose at least one.")
-    screen, unlike = _screen(trials, _spread(chosen), portion(progress, 0, 0.15))
-    used = [trial for trial in _spread(chosen) if trial.key not in unlike]
+    read = fair_share(chosen, MAX_TRIALS)
+    screen, unlike = _screen(trials, read, portion(progress, 0, 0.15))
+    used = [trial for trial in read if trial.key not in unlike]
     if not used:
         text = unlike[chosen[0].key].text
         raise Refusal(f"No trial of the reference can be used: {text[0].lower()}{text[1:]}")
@@ -107,7 +110,12 @@ def assess(model: TaskModel, trial: Trial) -> Assessment:
         structure = find_structure(model.structure, trial)
     coding = None if unlike else code_trial(model.reference, trial, structure)
     survey = survey_trial(meter, structure, model.reference, coding)
-    comparison = compare(survey, {} if unlike else model.norms.ranges_for(trial.key))
+    comparable = not (unlike or _is_marked_since(model, structure))
+    ranges = model.norms.ranges_for(trial.key) if comparable else {}
+    others = model.norms.others(trial.key)
+    comparison = compare(survey, ranges)
+    if _is_cut_short(comparison, others):
+        comparison = compare(survey.by_parts_only(), ranges)
     tables = (
         _table(comparison, "trial"),
         _table(comparison, "repetition"),
@@ -116,18 +124,49 @@ def assess(model: TaskModel, trial: Trial) -> Assessment:
     if coding is None:
         return Assessment(structure, None, *tables, (), (), unlike)
     nouns = repetition_noun(model.structure), repetition_noun(model.structure, plural=True)
-    others = model.norms.others(trial.key)
     case = Case(structure, meter, coding, comparison, model.reference, others, nouns)
     moments = find_moments(case)
     return Assessment(structure, coding, *tables, moments, find_strengths(case, moments), None)
+
+
+def without_moments(model: TaskModel, key: str, assessment: Assessment) -> str:
+    """What to say of a scored trial that has no moments. That is praise only if it was judged."""
+    if _is_marked_since(model, assessment.structure):
+        return (
+            "The reference was learned from whole trials, so it has to be learned again before "
+            "this trial's repetitions can be compared."
+        )
+    if sum(survey.repetitions for survey in model.norms.others(key)) < FEWEST_ROWS:
+        return (
+            "The reference is too small to tell what stands out in this trial; it needs "
+            f"{FEWEST_ROWS} or more repetitions from other trials."
+        )
+    if assessment.trial.deviation() is None:
+        return (
+            "Nothing stands out in the parts that could be compared, but the trial is unfinished "
+            "or has long gaps in its tracking."
+        )
+    return "Nothing in this trial stands out from the reference."
+
+
+def _is_marked_since(model: TaskModel, structure: Structure) -> bool:
+    """Whether the mentor has divided the trial, while the reference still knows only whole ones."""
+    return structure.source in ("matched", "corrected") and not any(vars(model.structure).values())
+
+
+def _is_cut_short(comparison: Comparison, others: Sequence[Survey]) -> bool:
+    """Whether doing less of the task would pass for doing it quickly and economically."""
+    fewest = min((survey.repetitions for survey in others), default=0)
+    return comparison.survey.repetitions < fewest and comparison.scores[0, COLUMN["time"]] < 0
 
 
 def _screen(
     trials: Sequence[Trial], chosen: Sequence[Trial], progress: Progress
 ) -> tuple[Screen, dict[str, Unlike]]:
     """Learn what the task looks like, and find the strays among the trials that were read."""
-    read = list(dict.fromkeys([*chosen, *_spread(trials)]))
-    for sample in (_spread(trials), chosen):
+    majority = fair_share(trials, MAX_TRIALS)
+    read = list(dict.fromkeys([*chosen, *majority]))
+    for sample in (majority, chosen):
         progress(0.0, "Checking that the trials belong together")
         screen, unlike = learn_screen(sample), {}
         for done, trial in enumerate(read):
@@ -138,16 +177,6 @@ def _screen(
         if 2 * sum(trial.key in unlike for trial in chosen) <= len(chosen):
             break
     return screen, unlike
-
-
-def _spread(trials: Sequence[Trial]) -> list[Trial]:
-    """At most MAX_TRIALS, taken from each trainee in turn, in the order given."""
-    taken: Counter[str] = Counter()
-    turns = []
-    for trial in trials:
-        turns.append(taken[trial.trainee])
-        taken[trial.trainee] += 1
-    return [trials[at] for at in sorted(np.argsort(turns, kind="stable")[:MAX_TRIALS])]
 
 
 def _table(comparison: Comparison, scope: Scope) -> Table:

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from engine.cli.common import Command, answer, open_workspace, progress_bar
+from engine.wording import counted
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -52,7 +53,10 @@ def export(task: str | None, output: Path, tables: tuple[str, ...]) -> None:
                 workspace, file, output.suffix[1:].lower(), tables, task, progress
             )
         shutil.copyfile(scratch / "export", output)
-    answer({"file": str(output), "trials": count}, lambda: f"Wrote {count} trials to {output}.")
+    answer(
+        {"file": str(output), "trials": count},
+        lambda: f"Wrote {counted(count, 'trial')} to {output}.",
+    )
 
 
 COMMANDS = [report, export]

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+from engine.wording import counted
+
 Summary = dict[str, Any]
 
 
@@ -22,9 +24,10 @@ def model(summary: Summary) -> str:
         ]
         for name, channel in summary["channels"].items()
     ]
+    repetitions = counted(summary["repetitions"], "repetition")
     return "\n".join(
         [
-            f"Learned {_titled(summary, 'task')} from {summary['repetitions']} repetitions.",
+            f"Learned {_titled(summary, 'task')} from {repetitions}.",
             f"Reference ({summary['rule']}): {', '.join(summary['reference'])}",
             *(f"Left out {trial['name']}: {trial['reason']}" for trial in summary["left_out"]),
             "",
@@ -40,8 +43,8 @@ def assessment(summary: Summary) -> str:
     if summary["unlike"]:
         return "\n  ".join([*lines, f"Not scored. {summary['unlike']}"])
     lines += [f"{m['start_s']:.0f}-{m['end_s']:.0f} s: {m['text']}" for m in summary["moments"]]
-    if not summary["moments"]:
-        lines.append("Nothing stands out from the reference.")
+    if summary["no_moments"]:
+        lines.append(summary["no_moments"])
     lines += [f"Done well: {strength['text']}" for strength in summary["strengths"]]
     skill = summary["skill"]
     level = (

@@ -4,12 +4,12 @@ Recognition and matching are imported where they are used, since they bring the 
 """
 
 from collections.abc import Sequence
-from itertools import chain, zip_longest
 
 from engine.motion.features import Frames, describe
 from engine.motion.repetitions import cut_repetitions, fill_repetition, learn_cycle
 from engine.motion.structure_model import StructureModel
 from engine.motion.trial import Gesture, Repetition, Structure, StructureSource, Trial
+from engine.motion.turns import by_trainee, in_turn
 from engine.progress import Progress, portion, silent
 
 __all__ = ["StructureModel", "find_structure", "learn_structure"]
@@ -93,14 +93,9 @@ def _marked_example(trials: Sequence[Trial]) -> tuple[Trial, Repetition] | None:
 
 def _read(trials: Sequence[Trial], progress: Progress) -> tuple[list[Trial], list[Frames]]:
     """As many trials as a fit may read: the mentor's own first, then each trainee's in turn."""
-    own, by_trainee = [], dict[str, list[Trial]]()
-    for trial in trials:
-        if trial.corrected or trial.example or trial.repetitions:
-            own.append(trial)
-        else:
-            by_trainee.setdefault(trial.trainee, []).append(trial)
-    in_turn = filter(None, chain.from_iterable(zip_longest(*by_trainee.values())))
-    chosen = [*own, *in_turn][:_MOST_TRIALS]
+    own = [trial for trial in trials if trial.corrected or trial.example or trial.repetitions]
+    others = by_trainee(trial for trial in trials if trial not in own)
+    chosen = [*own, *in_turn(others.values())][:_MOST_TRIALS]
     frames: list[Frames] = []
     while len(frames) < len(chosen) and sum(map(len, frames)) < _MOST_FRAMES:
         progress(len(frames) / len(chosen), "Reading the motion")

@@ -12,6 +12,7 @@ import numpy as np
 from engine.errors import Refusal
 from engine.progress import Progress, silent
 from engine.store.workspace import Workspace
+from engine.wording import counted
 from engine.workflows import models, skill
 from engine.workflows.catalogue import TrialInfo, find_task, list_trials
 from engine.workflows.rating import list_ratings
@@ -157,5 +158,7 @@ def export(
                     write_csv(member, rows(name))
     with workspace.write(quietly=True) as session:
         subject = trials[0].task if task else "every task"
-        workspace.log(session, "exported", subject, f"{', '.join(names)} of {len(trials)} trials")
+        workspace.log(
+            session, "exported", subject, f"{', '.join(names)} of {counted(len(trials), 'trial')}"
+        )
     return len(trials)

@@ -14,6 +14,7 @@ from engine.store.packing import converter, pack
 from engine.store.tables import ModelRow
 from engine.store.trials import require_trials, spelling
 from engine.store.workspace import Workspace
+from engine.wording import counted
 from engine.workflows import models
 from engine.workflows.catalogue import TrialInfo, find_task, list_trials
 from engine.workflows.compiling import announcing_compilation
@@ -66,7 +67,7 @@ def learn(
         require_trials(session, [trial.id for trial in trials])
         session.execute(delete(ModelRow).filter_by(task=task))
         session.add(row)
-        workspace.log(session, "learned", task, f"{len(ids)} reference trials")
+        workspace.log(session, "learned", task, counted(len(ids), "reference trial"))
 
 
 def trials_by(workspace: Workspace, task: str, trainees: Sequence[str]) -> list[int]:

@@ -12,6 +12,7 @@ from sqlalchemy import select
 from engine.assessment.reference_model import ReferenceSettings
 from engine.assessment.task_model import EXPERTS, TaskModel, default_reference
 from engine.errors import Refusal
+from engine.readers.names import UNASSIGNED_TASK
 from engine.store.packing import converter, unpack
 from engine.store.tables import ModelRow
 from engine.store.workspace import Workspace
@@ -32,7 +33,9 @@ RULE_PHRASES: dict[Rule, str] = {
 class NotLearned(Refusal):
     def __init__(self, task: str) -> None:
         super().__init__(
-            f"“{task}” has no reference yet; learn one on the Reference page, "
+            "This trial has no task yet; set one on the Trials page, or import with `--task`."
+            if task == UNASSIGNED_TASK
+            else f"“{task}” has no reference yet; learn one on the Reference page, "
             "or with `surgeme learn`."
         )
 

@@ -85,7 +85,9 @@ def _content(workspace: Workspace, review: Review) -> dict[str, Any]:
         "trainee": trial.trainee,
         "facts": " · ".join(str(fact) for fact in facts if fact),
         "simulated": trial.simulated,
-        "unscored": review.unscored,
+        "instead_of_moments": review.instead_of_moments
+        if review.unscored or not review.to_work_on
+        else None,
         "moments": [
             {
                 "when": span_text(point.moment.start_s, point.moment.end_s),

@@ -6,6 +6,7 @@ from engine.assessment import coding
 from engine.assessment.coding_result import Coding, Decomposition, Timing
 from engine.assessment.reference_model import Reference
 from engine.assessment.result import Assessment, Reading, Table
+from engine.assessment.task_model import without_moments
 from engine.errors import Refusal
 from engine.motion.gestures import repetition_noun
 from engine.motion.metrics import METRICS, Meter, as_dict
@@ -46,6 +47,15 @@ class Review:
     @property
     def done_well(self) -> tuple[Point, ...]:
         return _foremost(self.strengths, 1)
+
+    @property
+    def instead_of_moments(self) -> str:
+        """What to say where there is nothing to work on."""
+        if self.unscored or not (self.learned and self.assessment):
+            return f"This trial was not compared with a reference. {self.unscored}"
+        if any(not point.is_strength for point in self.dismissed):
+            return "Nothing is left to work on: what stood out has been dismissed."
+        return without_moments(self.learned.model, self.trial.analysed.key, self.assessment)
 
     @property
     def in_reference(self) -> bool:

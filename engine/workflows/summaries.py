@@ -4,6 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from engine.assessment.skill.evidence import HoldOut
+from engine.assessment.task_model import without_moments
 from engine.errors import Refusal
 from engine.store.workspace import Workspace
 from engine.workflows import models, skill
@@ -44,12 +45,17 @@ def assessment_summary(workspace: Workspace, trial: TrialInfo) -> dict[str, Any]
     """The task must have been validated."""
     assessment = assess_trial(workspace, trial.id)
     estimate = skill.estimate(workspace, trial.id)
+    learned = models.load_model(workspace, trial.task)
+    explained = assessment.moments or assessment.unlike
     return {
         "name": trial.name,
         "simulated": trial.simulated,
-        "model": models.load_model(workspace, trial.task).record.label,
+        "model": learned.record.label,
         "out_of_date": models.out_of_date(workspace, trial.task),
         **assessment.to_json(),
+        "no_moments": None
+        if explained
+        else without_moments(learned.model, trial.analysed.key, assessment),
         "skill": estimate.summary() if estimate else None,
     }
 

@@ -11,18 +11,17 @@ from engine.assessment.progress import Band, Mark, Trend
 from engine.assessment.result import Reading
 from engine.errors import Refusal
 from engine.motion.metrics import METRICS, Metric
-from engine.motion.trial import PENALTY_SCALES
 from engine.store.tables import SettingRow
 from engine.store.workspace import Workspace
 from engine.wording import counted
-from engine.workflows.assessing import Assessed, Cohort
+from engine.workflows.assessing import Assessed, Cohort, assess_trial
 from engine.workflows.catalogue import TrialInfo, find_task, list_trials
+from engine.workflows.models import recorded_with
 
 DEVIATION = Metric(
     "deviation", None, "Distance from the reference", "unitless", 2, "lower",
-    "All measures taken together; 2 is the edge of the reference's range.",
+    "All measures taken together; the reference's own trials lie at about 0.7.",
 )  # fmt: skip
-DEVIATION_BAND = Band(0.0, 0.7, 2.0)
 
 
 @dataclass(frozen=True)
@@ -88,16 +87,17 @@ def learning_curves(
             curves[key] = Curve(key, metric, trials, values, band, mark, key in marks)
 
     distances = [(one.trial, one.assessment.trial.deviation()) for one in attempts]
-    add("deviation", DEVIATION, [(t, d) for t, d in distances if d is not None], DEVIATION_BAND)
+    known = [(trial, distance) for trial, distance in distances if distance is not None]
+    add("deviation", DEVIATION, known, _deviation_band(workspace, cohort))
     if rated := [(one.trial, one.trial.score) for one in attempts if one.trial.score]:
-        rubric = rated[0][1].rubric
+        rubric, direction = rated[0][1].rubric, rated[0][1].direction
         metric = Metric(
             "score",
             None,
             f"Rated score ({rubric})",
             "points",
             1,
-            "lower" if rubric in PENALTY_SCALES else "higher",
+            "higher" if direction > 0 else "lower",
             "The mean of its raters' totals.",
         )
         add(
@@ -141,6 +141,16 @@ def _band(readings: Sequence[Reading]) -> Band | None:
     """Each reference trial has a range made without it, so the attempts' ranges can differ."""
     ranges = [(r.low, r.typical, r.high) for r in readings if r.verdict]
     return Band(*map(median, zip(*ranges, strict=True))) if ranges else None
+
+
+def _deviation_band(workspace: Workspace, cohort: Cohort) -> Band | None:
+    """As far as the reference's own trials lie from the rest of it."""
+    owner, record = workspace.unrestricted(), cohort.learned.record
+    trials = recorded_with(list_trials(owner, record.task), record.device)
+    used = [trial for trial in trials if trial.analysed.key in cohort.learned.model.norms.keys]
+    found = [assess_trial(owner, trial.id).trial.deviation() for trial in used]
+    distances = [distance for distance in found if distance is not None]
+    return Band(0.0, median(distances), max(distances)) if len(distances) > 1 else None
 
 
 def _score_band(workspace: Workspace, cohort: Cohort) -> Band | None:

@@ -23,9 +23,7 @@ def summary(review: Review) -> str:
         return "This trial is not compared with a reference, but it can be replayed and rated."
     points = review.to_work_on
     if not points:
-        if any(not point.is_strength for point in review.dismissed):
-            return "Nothing is left to work on: what stood out has been dismissed."
-        return "Nothing in this trial stands out from the reference."
+        return review.instead_of_moments
     told = Counter(point.moment.topic[0].lower() + point.moment.topic[1:] for point in points)
     topics = [topic + TIMES.get(times, f" ({times} times)") for topic, times in told.items()]
     count = COUNTS.get(len(points), f"{len(points)} things")
@@ -47,7 +45,7 @@ def panel(review: Review, drafts: Drafts, can_edit: bool) -> list[Any]:
     elif review.unscored:
         parts.append(html.P("Without a comparison there are no moments.", className="quiet"))
     else:
-        parts += [html.H2("To work on"), html.P("Nothing stands out.", className="quiet")]
+        parts += [html.H2("To work on"), html.P("No moments.", className="quiet")]
     if review.done_well:
         parts += [html.H2("Done well"), *cards(review.done_well)]
     if further:

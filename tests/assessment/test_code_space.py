@@ -40,7 +40,6 @@ def test_the_region_holds_the_experts_and_clusters_find_the_levels(cohort, chann
     inside = space.region([0, 1, 2]).contains(space.points[:, :3])
     assert inside.tolist() == [trial.level == "expert" for trial in trials]
     assert discover_clusters(space.points).agreement([trial.level for trial in trials]) == 1
-    assert space.leading_channels[:1] == (() if channel else ("right.roll",))
 
 
 @pytest.mark.parametrize("axes", [[1], [2, 0], [0, 1, 2]])

@@ -18,11 +18,12 @@ from engine.assessment.task_model import (
     assess,
     default_reference,
     learn_task,
+    without_moments,
 )
 from engine.errors import Refusal
 from engine.motion.recording import RATE_HZ, Hand, samples
 from engine.motion.simulator import simulate_cohort
-from engine.motion.trial import Gesture, Score, Span, Trial
+from engine.motion.trial import Gesture, Repetition, Score, Span, Trial
 from engine.store.packing import pack, unpack
 
 SUTURING, KNOT_TYING = "Simulated suturing", "Simulated knot tying"
@@ -264,9 +265,32 @@ def test_a_lone_trial_is_a_reference_but_not_its_own_judge(training, clean_trial
     own = assess(model, training[0])
     assert own.trial.deviation() is None
     assert not own.moments + own.strengths
+    assert "too small" in without_moments(model, training[0].key, own)
     assert assess(model, clean_trial).trial.deviation() > 0
     with pytest.raises(Refusal, match="choose at least one"):
         learn_task(training, ["unknown"])
+
+
+def test_an_unfinished_trial_is_judged_by_its_parts_and_not_as_a_quick_one(model, clean_trial):
+    whole = assess(model, clean_trial)
+    assert without_moments(model, clean_trial.key, whole).startswith("Nothing in this trial")
+    end_s = whole.structure.repetitions[1].end_s
+    done = tuple(gesture for gesture in clean_trial.gestures if gesture.end_s <= end_s)
+    half = assess(model, resampled(clean_trial, np.arange(round(end_s * RATE_HZ)), done))
+    assert half.trial.deviation() is None
+    assert not any(reading.verdict for reading in half.trial.readings())
+    assert np.isfinite(half.repetitions.deviations).tolist() == [True, True]
+    assert "unfinished" in without_moments(model, clean_trial.key, half)
+
+
+def test_a_marked_repetition_is_not_compared_with_whole_trials(training, clean_trial):
+    unlabelled = [bare(trial) for trial in training[:4]]
+    model = learn_task(unlabelled, [trial.key for trial in unlabelled])
+    example = Repetition(nth(clean_trial, "G2", 0).start_s, nth(clean_trial, "G4", 0).end_s)
+    marked = assess(model, replace(bare(clean_trial), example=example))
+    assert marked.structure.repetitions == (example,)
+    assert not marked.moments + marked.strengths
+    assert "learned again" in without_moments(model, clean_trial.key, marked)
 
 
 def test_a_mentors_word_finds_its_moment_after_relearning(training, assessed):
@@ -321,6 +345,8 @@ def test_the_default_reference():
     rated = [facts("a", 30), facts("a", 29), *(facts("b", total) for total in range(10, 16))]
     assert default_reference(rated) == (("a30", "a29", "b15"), BEST_RATED)
     assert default_reference([*rated[:2], facts("c", level="expert")]) == (("cNone",), EXPERTS)
+    tied = [facts("a", 18, "novice"), facts("b", 18, "expert")]
+    assert default_reference(tied) == (("b18",), EXPERTS)
     with pytest.raises(Refusal, match="choose the reference yourself"):
         default_reference([facts("a", 30), facts("b", level="novice")])
 

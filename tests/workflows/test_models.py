@@ -10,6 +10,7 @@ from engine.store.workspace import Workspace
 from engine.workflows import assessing, deleting, demo, editing, learning, models, skill, upkeep
 from engine.workflows.catalogue import list_tasks, list_trials, trial_info
 from engine.workflows.summaries import assessment_summary
+from engine.workflows.tracking import learning_curves
 from tests.department.support import command, store_trial
 
 TASK = "Simulated suturing"
@@ -152,3 +153,17 @@ def test_a_refusal_is_one_sentence_on_standard_error(workspace, words):
     assert (result.exit_code, result.stdout) == (1, "")
     assert "“Nothing”" in result.stderr
     assert result.stderr.count("\n") == 1
+
+
+def test_a_trial_without_a_task_is_told_to_get_one(workspace):
+    store_trial(workspace, "mystery", "Unknown", task="Unassigned")
+    assert "--task" in command(workspace.root, "assess", "mystery").stderr
+
+
+def test_the_default_mark_is_as_far_as_the_references_own_trials_lie(demo_workspace):
+    cohort = assessing.load_cohort(demo_workspace, TASK, patience_s=60)
+    reference = cohort.learned.record.reference_ids
+    own = [one.assessment.trial.deviation() for one in cohort.assessed if one.trial.id in reference]
+    curve = learning_curves(demo_workspace, cohort, cohort.assessed)["deviation"]
+    assert curve.mark.high == max(own)
+    assert not all(curve.met)

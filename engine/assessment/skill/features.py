@@ -6,6 +6,7 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.assessment.skill.estimate import Push
+from engine.wording import number, signed, with_unit
 
 
 @dataclass(frozen=True)
@@ -77,12 +78,14 @@ def in_units(row: Floats) -> Floats:
 def push_phrase(push: Push) -> str:
     """A push in words, such as "Time: 96 s, where 80 s is usual (−1.2 points)"."""
     feature = FEATURES[push.feature]
-    points = f"({push.points:+.1f} points)"
+    points = f"({signed(push.points)} points)"
     if push.value is None or push.usual is None:
         side = "above" if push.points > 0 else "below"
         text = f"like that of trainees who were rated {side} their figures {points}"
     else:
-        unit = f" {feature.unit}" if feature.unit.strip("%") else feature.unit
-        value, usual = (f"{each:.{feature.decimals}f}{unit}" for each in (push.value, push.usual))
+        value, usual = (
+            with_unit(number(each, feature.decimals), feature.unit)
+            for each in (push.value, push.usual)
+        )
         text = f"{value}, where {usual} is usual {points}"
-    return f"{feature.name}: {text.replace('-', '−')}"
+    return f"{feature.name}: {text}"

@@ -11,6 +11,7 @@ from engine.assessment.skill.validation import shuffles
 from engine.motion.recording import SIDES
 from engine.motion.trial import LEVELS
 from engine.tensor.matrices import correlations
+from engine.wording import signed
 
 MOST_COUPLINGS = 6
 _CHANCE = 0.05
@@ -65,7 +66,7 @@ def _separations(values: Floats, classes: Ints) -> Floats:
 
 
 def _sentence(left: str, right: str, means: dict[str, float], clear: bool) -> str:
-    figures = ", ".join(f"{r:+.2f} in {level}s" for level, r in means.items()).replace("-", "−")
+    figures = ", ".join(f"{signed(r, 2)} in {level}s" for level, r in means.items())
     left, right = (signal.replace(" ", " hand's ", 1) for signal in (left, right))
     doubt = "" if clear else " With these trainees, that difference could be luck."
     return f"The {left} and the {right} correlate at {figures}.{doubt}"

@@ -2,15 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
-from itertools import chain, islice, zip_longest
+from itertools import islice
 from typing import TypeVar
 
 import numpy as np
 
 from engine.motion.trial import Trial
+from engine.motion.turns import Member, by_trainee, in_turn
 
 Group = TypeVar("Group", bound=Hashable)
-Member = TypeVar("Member")
 
 MOST_FOLDS = 10
 MOST_TRIALS = 120
@@ -22,13 +22,6 @@ def deal(groups: Iterable[Group], most: int = MOST_FOLDS) -> dict[Group, int]:
     return {group: turn % most for turn, group in enumerate(dict.fromkeys(groups))}
 
 
-def by_trainee(trials: Iterable[Trial]) -> dict[str, list[Trial]]:
-    grouped = defaultdict(list)
-    for trial in trials:
-        grouped[trial.trainee].append(trial)
-    return dict(grouped)
-
-
 def bounded(trials: Sequence[Trial], most: int = MOST_TRIALS) -> list[Trial]:
     """At most `most` trials, in the order given: from each level and each trainee in turn."""
     if len(trials) <= most:
@@ -36,15 +29,11 @@ def bounded(trials: Sequence[Trial], most: int = MOST_TRIALS) -> list[Trial]:
     random, levels = np.random.default_rng(0), defaultdict(list)
     for own in by_trainee(trials).values():
         levels[own[-1].level].append(_shuffled(own, random))
-    people = list(_in_turn(_shuffled(members, random) for members in levels.values()))
+    people = list(in_turn(_shuffled(members, random) for members in levels.values()))
     enough = np.searchsorted(np.cumsum([min(len(own), _LEAST_SHARE) for own in people]), most) + 1
-    chosen = {trial.key for trial in islice(_in_turn(people[:enough]), most)}
+    chosen = {trial.key for trial in islice(in_turn(people[:enough]), most)}
     return [trial for trial in trials if trial.key in chosen]
 
 
 def _shuffled(members: list[Member], random: np.random.Generator) -> list[Member]:
     return [members[at] for at in random.permutation(len(members))]
-
-
-def _in_turn(queues: Iterable[list[Member]]) -> Iterable[Member]:
-    return (member for member in chain(*zip_longest(*queues)) if member is not None)

@@ -8,8 +8,8 @@ from engine.arrays import Floats
 from engine.assessment.skill.descriptors import descriptor, learn_scaling
 from engine.assessment.skill.estimate import Likeness
 from engine.assessment.skill.model import Styles
-from engine.assessment.skill.sampling import by_trainee
 from engine.motion.trial import Trial
+from engine.motion.turns import by_trainee
 from engine.tensor.matrices import geometric_mean, whiteners
 
 NEIGHBOURS = 3
