@@ -41,13 +41,3 @@ def opening_ms(page: Page, address: str) -> float:
 def control_ms(page: Page, control: str, values: list[Any]) -> float:
     """The median over `values`, of which no two in a row may be equal."""
     return median(page.evaluate(STOPWATCH, ["set", [control, value]]) for value in values)
-
-
-def print_row(*cells: Any) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def print_header(*names: str) -> None:
-    print()
-    print_row(*names)
-    print_row(*["---"] * len(names))

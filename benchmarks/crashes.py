@@ -21,6 +21,7 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 from benchmarks.crash_scenarios import SCENARIOS, Scenario, check_whole, make_cohort, opened
+from benchmarks.tables import print_header, print_row
 from engine.store.disk import DiskFull
 
 LARGEST_SMALL_DISK = 256 << 20
@@ -112,8 +113,7 @@ def main() -> None:
     if options.small_disk and shutil.disk_usage(options.small_disk).total > LARGEST_SMALL_DISK:
         parser.error("--small-disk gets filled, so it must be a disk of at most 256 MB")
     chance, every = random.Random(0), []
-    print("| work | stopped by | times | opened whole, with all that was confirmed |")
-    print("| --- | --- | --- | --- |", flush=True)
+    print_header("work", "stopped by", "times", "opened whole, with all that was confirmed")
     with tempfile.TemporaryDirectory() as name, threadpool_limits(1):
         make_cohort(cohort := Path(name) / "cohort")
         for kind in SCENARIOS:
@@ -124,8 +124,7 @@ def main() -> None:
             if options.small_disk:
                 results["a full disk"] = fill(scenario, options.small_disk, chance)
             for cause, outcomes in results.items():
-                row = kind.__name__.lower(), cause, len(outcomes), sum(outcomes)
-                print("| {} | {} | {} | {} |".format(*row), flush=True)
+                print_row(kind.__name__.lower(), cause, len(outcomes), sum(outcomes))
                 every += outcomes
     sys.exit(0 if all(every) else 1)
 

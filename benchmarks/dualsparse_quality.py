@@ -9,6 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.dualsparse_quality_faults import FAULTS, fault_traces
 from benchmarks.real_data import TASKS, jigsaws_trials
+from benchmarks.tables import print_header, print_row
 from engine.assessment import method
 from engine.assessment.code_space_separation import channel_separation, rotation_and_translation
 from engine.assessment.coding import code_trial
@@ -183,12 +184,11 @@ def main() -> None:
         separation,
         singularities,
     ):
-        heading = f"| reference | {table.__doc__} |"
-        print(f"\n{heading}\n" + "| --- " * (heading.count("|") - 1) + "|")
+        print_header("reference", *str(table.__doc__).split(" | "))
         for case in learned:
             for row in table(case):
                 cells = [f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in row]
-                print(f"| {case.name} | {' | '.join(cells)} |", flush=True)
+                print_row(case.name, *cells)
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ import spams
 from threadpoolctl import threadpool_limits
 
 from benchmarks.real_data import REAL_DATA
+from benchmarks.tables import print_header, print_row
 from engine import DualSparseCoding
 from engine.arrays import Floats
 from engine.dualsparse.atoms import equal_boxes
@@ -58,7 +59,7 @@ def enlarged(stitches: Floats, count: int, seed: int = 0) -> Floats:
     return moved + random.normal(0, 0.02, moved.shape)
 
 
-def race(curves: Floats, beta: float) -> str:
+def race(curves: Floats, beta: float) -> None:
     model = DualSparseCoding(ALPHA, beta, ATOMS).fit(curves)
     ours, theirs = model.objective_[-1], spams_loop(curves, beta)[-1]
     goal = max(ours, theirs) * (1 + SAME)  # the peer may stop as soon as it is this close
@@ -67,34 +68,42 @@ def race(curves: Floats, beta: float) -> str:
         for _ in range(2 + 500 // len(curves))
     ]
     our_ms, their_ms = np.min(rounds, axis=0)
-    return (
-        f"| {len(curves)} × {curves.shape[1]} | {beta:.3g} | {theirs:.3f} | {ours:.3f} "
-        f"| {their_ms:.1f} | {our_ms:.2f} | {their_ms / our_ms:.0f}× |"
+    print_row(
+        f"{len(curves)} × {curves.shape[1]}",
+        f"{beta:.3g}",
+        f"{theirs:.3f}",
+        f"{ours:.3f}",
+        f"{their_ms:.1f}",
+        f"{our_ms:.2f}",
+        f"{their_ms / our_ms:.0f}×",
     )
 
 
 def main() -> None:
     stitches = np.loadtxt(REAL_DATA / "expected" / "suturing_D_right_roll.csv", delimiter=",")
-    print("| α | β | objective | atoms | ‖X − CD‖ | µ⁺ |\n" + "| --- " * 6 + "|")
+    print_header("α", "β", "objective", "atoms", "‖X − CD‖", "µ⁺")
     for alpha, beta in TABLE_ONE:
         model = DualSparseCoding(alpha, beta, ATOMS).fit(stitches)
         error = np.linalg.norm(stitches - model.inverse_transform(model.transform(stitches)))
-        print(
-            f"| {alpha} | {beta} | {model.objective_[-1]:.3f} | {len(model.components_)} "
-            f"| {error:.2f} | {model.overlap_:.2f} |"
+        print_row(
+            alpha,
+            beta,
+            f"{model.objective_[-1]:.3f}",
+            len(model.components_),
+            f"{error:.2f}",
+            f"{model.overlap_:.2f}",
         )
-    print("\n| curves | β | SPAMS's objective | ours | SPAMS, ms | ours, ms | speed-up |")
-    print("| --- " * 7 + "|")
-    print(race(stitches, BETA))
+    print_header("curves", "β", "SPAMS's objective", "ours", "SPAMS, ms", "ours, ms", "speed-up")
+    race(stitches, BETA)
     for seed in range(3):  # all ten atoms survive here, and there are many local minima
-        print(race(enlarged(stitches, 500, seed), BETA))
-    print(race(enlarged(stitches, 500), BETA * 500 / len(stitches)))
-    print("\n| curves | iterations | ms | µs a curve and iteration |\n" + "| --- " * 4 + "|")
+        race(enlarged(stitches, 500, seed), BETA)
+    race(enlarged(stitches, 500), BETA * 500 / len(stitches))
+    print_header("curves", "iterations", "ms", "µs a curve and iteration")
     for count in (500, 2000, 8000):
         curves = enlarged(stitches, count)
         model = DualSparseCoding(ALPHA, BETA * count / len(stitches), ATOMS)
         ms = best_ms(lambda model=model, curves=curves: model.fit(curves), 5)
-        print(f"| {count} | {model.n_iter_} | {ms:.1f} | {1000 * ms / count / model.n_iter_:.2f} |")
+        print_row(count, model.n_iter_, f"{ms:.1f}", f"{1000 * ms / count / model.n_iter_:.2f}")
 
 
 if __name__ == "__main__":

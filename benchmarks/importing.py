@@ -16,6 +16,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.real_data import REAL_DATA
+from benchmarks.tables import print_header, print_row
 from engine.store.workspace import Workspace
 from engine.workflows.importing import import_paths
 
@@ -79,10 +80,9 @@ def write_table(path: Path, minutes: int) -> Path:
 
 
 def main() -> None:
-    print(
-        "| file | size | bare: clock, CPU | import: clock, CPU | ratio: clock, CPU | peak memory |"
+    print_header(
+        "file", "size", "bare: clock, CPU", "import: clock, CPU", "ratio: clock, CPU", "peak memory"
     )
-    print("| --- | --- | --- | --- | --- | --- |")
     with tempfile.TemporaryDirectory() as folder:
         files = {
             "Suturing.zip": REAL_DATA / "jigsaws" / "Suturing.zip",
@@ -93,10 +93,13 @@ def main() -> None:
             if path.exists():
                 theirs, own = measure(bare, path), measure(ours, path)
                 ratio = own / theirs
-                print(
-                    f"| {name} | {path.stat().st_size / 1e6:.0f} MB "
-                    f"| {theirs[0]:.2f} s, {theirs[1]:.2f} s | {own[0]:.2f} s, {own[1]:.2f} s "
-                    f"| {ratio[0]:.2f}×, {ratio[1]:.2f}× | {own[2]:.0f} MB |"
+                print_row(
+                    name,
+                    f"{path.stat().st_size / 1e6:.0f} MB",
+                    f"{theirs[0]:.2f} s, {theirs[1]:.2f} s",
+                    f"{own[0]:.2f} s, {own[1]:.2f} s",
+                    f"{ratio[0]:.2f}×, {ratio[1]:.2f}×",
+                    f"{own[2]:.0f} MB",
                 )
 
 

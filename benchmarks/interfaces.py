@@ -17,8 +17,9 @@ from urllib.request import HTTPCookieProcessor, build_opener
 
 from playwright.sync_api import sync_playwright
 
-from benchmarks.browsing import control_ms, opening_ms, print_header, print_row
+from benchmarks.browsing import control_ms, opening_ms
 from benchmarks.real_data import REAL_DATA
+from benchmarks.tables import print_header, print_row
 from engine.resources import DATA, ROOT
 from engine.store.workspace import Workspace
 from engine.workflows import assessing, exporting, importing, learning, reporting, skill, videos

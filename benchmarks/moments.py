@@ -14,6 +14,7 @@ from sklearn.metrics import roc_auc_score
 
 from benchmarks.real_data import REAL_DATA, TASKS, jigsaws_trials
 from benchmarks.structure import bare
+from benchmarks.tables import print_header, print_row
 from engine.assessment.result import Assessment
 from engine.assessment.task_model import TaskModel, assess, default_reference, learn_task
 from engine.motion.recording import RATE_HZ
@@ -74,8 +75,9 @@ def error_rows(assessed: Sequence[tuple[Trial, Assessment]]) -> Iterator[tuple]:
 
 
 def report_errors(folds: Folds) -> None:
-    print("| suturing errors, ranked by | gestures | AUC, types weighted by gestures | by pairs |")
-    print("| --- | --- | --- | --- |")
+    print_header(
+        "suturing errors, ranked by", "gestures", "AUC, types weighted by gestures", "by pairs"
+    )
     flags = {}
     for name, prepare in (("transcribed", lambda trial: trial), ("recognised", bare)):
         assessed = [(t, assess(model, prepare(t))) for model, t in folds if t.gestures]
@@ -87,12 +89,13 @@ def report_errors(folds: Folds) -> None:
             rankings = {"duration alone": seconds, **rankings}
         for title, scores in rankings.items():
             by_gestures, by_pairs = within_type_auc(types, errors, scores)
-            print(f"| {title} | {len(types)} | {by_gestures:.3f} | {by_pairs:.3f} |")
+            print_row(title, len(types), f"{by_gestures:.3f}", f"{by_pairs:.3f}")
         flags[name] = flagged[well & ~errors], flagged[~errors], flagged[errors]
-    print("\n| gestures that get a moment | error-free, rated 24+ | error-free | with an error |")
-    print("| --- | --- | --- | --- |")
+    print_header(
+        "gestures that get a moment", "error-free, rated 24+", "error-free", "with an error"
+    )
     for name, groups in flags.items():
-        print(f"| {name} | {' | '.join(share(g.sum(), len(g)) for g in groups)} |")
+        print_row(name, *(share(group.sum(), len(group)) for group in groups))
 
 
 def share(count: int, total: int) -> str:
@@ -116,11 +119,10 @@ def report_faults() -> None:
                 if faults := cohort[trial.key].faults:
                     top = assess(model, trial).moments[:3]
                     found[name].update(f.kind for f in faults if any(covers(m, f) for m in top))
-    print(f"| simulated faults in the top three | all | {' | '.join(planted)} |")
-    print("| --- " * (len(planted) + 2) + "|")
+    print_header("simulated faults in the top three", "all", *planted)
     for name, hits in found.items():
-        kinds = " | ".join(f"{hits[kind]} of {planted[kind]}" for kind in planted)
-        print(f"| {name} | {share(hits.total(), planted.total())} | {kinds} |")
+        kinds = (f"{hits[kind]} of {planted[kind]}" for kind in planted)
+        print_row(name, share(hits.total(), planted.total()), *kinds)
 
 
 def swapped(trial: Trial) -> Trial:
@@ -130,24 +132,29 @@ def swapped(trial: Trial) -> Trial:
 
 
 def report_screening(folds: dict[str, Folds]) -> None:
-    print("| not scored | own trials | the other task's | hands swapped, and called so |")
-    print("| --- | --- | --- | --- |")
+    print_header("not scored", "own trials", "the other task's", "hands swapped, and called so")
     for task, other in zip(TASKS, reversed(TASKS), strict=True):
         models = {trial.trainee: model for model, trial in folds[task]}
         own = [trial.key for model, trial in folds[task] if assess(model, bare(trial)).unlike]
         foreign = [assess(models[t.trainee], bare(t)).unlike for _, t in folds[other]]
         swaps = [assess(model, swapped(trial)).unlike for model, trial in folds[task]]
-        print(
-            f"| {task} | {len(own)} of {len(folds[task])} ({', '.join(own)}) "
-            f"| {share(sum(map(bool, foreign)), len(foreign))} "
-            f"| {share(sum(bool(s and s.cause == 'swapped') for s in swaps), len(swaps))} |"
+        print_row(
+            task,
+            f"{len(own)} of {len(folds[task])} ({', '.join(own)})",
+            share(sum(map(bool, foreign)), len(foreign)),
+            share(sum(bool(s and s.cause == "swapped") for s in swaps), len(swaps)),
         )
 
 
 def report_ranges(folds: dict[str, Folds]) -> None:
-    print("| task | gesture metrics in range, best-rated quarter | moments a trial, that quarter |",
-          "the rest | learning, CPU s | assessing a bare trial, CPU s |")  # fmt: skip
-    print("| --- " * 6 + "|")
+    print_header(
+        "task",
+        "gesture metrics in range, best-rated quarter",
+        "moments a trial, that quarter",
+        "the rest",
+        "learning, CPU s",
+        "assessing a bare trial, CPU s",
+    )
     for task in TASKS:
         trials = jigsaws_trials(task)
         best = default_reference(trials)[0]
@@ -169,9 +176,13 @@ def report_ranges(folds: dict[str, Folds]) -> None:
         for trial in trials:
             assess(model, bare(trial))
         each = (time.process_time() - learned) / len(trials)
-        print(
-            f"| {task} | {verdicts['within'] / verdicts.total():.1%} | {counts[0]:.1f} "
-            f"| {counts[1]:.1f} | {learned - started:.1f} | {each:.2f} |"
+        print_row(
+            task,
+            f"{verdicts['within'] / verdicts.total():.1%}",
+            f"{counts[0]:.1f}",
+            f"{counts[1]:.1f}",
+            f"{learned - started:.1f}",
+            f"{each:.2f}",
         )
 
 
@@ -181,11 +192,8 @@ def main() -> None:
         print("\nThe real recordings are absent; point SURGEME_TEST_DATA at their folder.")
         return
     folds = {task: held_out(jigsaws_trials(task)) for task in TASKS}
-    print()
     report_errors(folds["Suturing"])
-    print()
     report_screening(folds)
-    print()
     report_ranges(folds)
 
 

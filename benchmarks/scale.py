@@ -18,7 +18,8 @@ from urllib.request import HTTPCookieProcessor, Request, build_opener
 import numpy as np
 from playwright.sync_api import sync_playwright
 
-from benchmarks.browsing import opening_ms, print_header, print_row
+from benchmarks.browsing import opening_ms
+from benchmarks.tables import print_header, print_row
 from engine.motion.simulator import simulate_cohort
 from engine.store.workspace import Workspace
 from engine.workflows import assessing, deleting, demo, skill

@@ -9,6 +9,7 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from benchmarks.real_data import TASKS, jigsaws_trials
+from benchmarks.tables import print_columns
 from engine.assessment.skill import estimate_skill, fit_skill
 from engine.assessment.skill.descriptors import descriptor, learn_scaling
 from engine.assessment.skill.evidence import Figure, HoldOut
@@ -27,12 +28,6 @@ OSATS = ScoreLimits(total=(6, 30), item=(1, 5))
 def cleaned_trials(task: str) -> list[Trial]:
     recordings = {trial: clean(trial.recording) for trial in jigsaws_trials(task)}
     return [replace(trial, load=lambda r=cleaned: r) for trial, cleaned in recordings.items()]
-
-
-def print_table(columns: dict[str, dict[str, str]]) -> None:
-    print(f"| | {' | '.join(columns)} |\n|{' --- |' * (len(columns) + 1)}")
-    for row in next(iter(columns.values())):
-        print(f"| {row} | {' | '.join(column[row] for column in columns.values())} |")
 
 
 def shown(figure: Figure | None, form: str = ".2f") -> str:
@@ -116,4 +111,4 @@ def measure(task: str) -> dict[str, str]:
 
 
 if __name__ == "__main__":
-    print_table({task: measure(task) for task in sys.argv[1:] or TASKS})
+    print_columns({task: measure(task) for task in sys.argv[1:] or TASKS})

@@ -11,16 +11,17 @@ from dataclasses import replace
 import numpy as np
 
 from benchmarks.real_data import TASKS
-from benchmarks.skill import OSATS, cleaned_trials, print_table
+from benchmarks.skill import OSATS, cleaned_trials
+from benchmarks.tables import print_columns
 from engine.assessment.skill.descriptors import learn_scaling
 from engine.assessment.skill.folds import fit_fold, level_model, predict, score_model
 from engine.assessment.skill.observing import Observer
-from engine.assessment.skill.sampling import by_trainee
 from engine.assessment.skill.trust import level_trust, score_trust
 from engine.assessment.skill.validation import level_figures, outcome, score_figures
 from engine.motion.repetitions import learn_cycle
 from engine.motion.structure import StructureModel
 from engine.motion.trial import Trial
+from engine.motion.turns import by_trainee
 from engine.progress import silent
 
 
@@ -74,4 +75,4 @@ def measure(task: str, runs: int) -> dict[str, str]:
 
 
 if __name__ == "__main__":
-    print_table({task: measure(task, int(sys.argv[1]) if sys.argv[1:] else 10) for task in TASKS})
+    print_columns({task: measure(task, int(sys.argv[1]) if sys.argv[1:] else 10) for task in TASKS})

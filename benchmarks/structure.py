@@ -12,6 +12,7 @@ import numpy as np
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from benchmarks.real_data import TASKS, jigsaws_trials
+from benchmarks.tables import print_header, print_row
 from engine.arrays import Floats
 from engine.motion.features import describe, in_context
 from engine.motion.recognition_phases import build_chain, likeliest_phases
@@ -112,7 +113,7 @@ def plain_discriminant(others: Sequence[Trial], own: Sequence[Trial]) -> list[li
     return found
 
 
-def _rows(task: str) -> Iterator[str]:
+def _print_rows(task: str) -> None:
     trials = [trial for trial in jigsaws_trials(task) if trial.gestures]
     cycle = learn_cycle([trial.gestures for trial in trials])
     random = np.random.default_rng(2014)
@@ -157,21 +158,21 @@ def _rows(task: str) -> Iterator[str]:
 
     for method, each in results.items():
         frames, edits, overlaps = zip(*each, strict=True)
-        gestures = f"{ratio(frames):.3f} | {np.mean(edits):.3f}" if ratio(frames) else " | "
-        times = " | "
+        gestures = (f"{ratio(frames):.3f}", f"{np.mean(edits):.3f}") if ratio(frames) else ("", "")
+        times = "", ""
         if method in seconds:
             learning, finding = np.median(seconds[method], axis=0)
-            times = f"{learning:.2f} s | {1000 * finding:.0f} ms"
-        yield f"| {task} | {method} | {gestures} | {ratio(overlaps):.3f} | {times} |"
+            times = f"{learning:.2f} s", f"{1000 * finding:.0f} ms"
+        print_row(task, method, *gestures, f"{ratio(overlaps):.3f}", *times)
 
 
 def main() -> None:
     """Print the table."""
-    print("| task | learned from | frame accuracy | edit score | repetition F1 | learn | a trial |")
-    print("| --- | --- | --- | --- | --- | --- | --- |")
+    print_header(
+        "task", "learned from", "frame accuracy", "edit score", "repetition F1", "learn", "a trial"
+    )
     for task in TASKS:
-        for row in _rows(task):
-            print(row, flush=True)
+        _print_rows(task)
     print(
         "\nThe held-out trainee reaches nothing that is fitted. But the recipe and its constants\n"
         "were developed on these two tasks, against these scores, over about 125 variants of\n"

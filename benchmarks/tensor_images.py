@@ -5,7 +5,7 @@ python -m benchmarks.tensor_images [textures] [digits] [features] [figure]
 
 import sys
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from copy import copy
 from functools import partial
 
@@ -17,6 +17,7 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
 
+from benchmarks.tables import print_header, print_row
 from benchmarks.tensor_images_data import TEXTURES, digit_descriptors, draws, texture_descriptors
 from benchmarks.tensor_images_peers import (
     log_euclidean_kernels,
@@ -81,25 +82,15 @@ def spread(percents: Floats) -> str:
     return f"{percents.mean():.1f} ± {percents.std(ddof=1):.1f}"
 
 
-def print_row(name: str, cells: Iterable[str]) -> None:
-    print("|", " | ".join([name, *cells]), "|", flush=True)
-
-
-def print_head(title: str, columns: Sequence[str]) -> None:
-    print()
-    print_row(title, columns)
-    print_row("---", ["---"] * len(columns))
-
-
 def textures() -> None:
     columns = [
         splits(*texture_descriptors(count), TRAINING_BLOCKS, BLOCKS_PER_TEXTURE)
         for count in TEXTURES
     ]
-    print_head("Brodatz accuracy, %", [f"{count} textures" for count in TEXTURES])
+    print_header("Brodatz accuracy, %", *[f"{count} textures" for count in TEXTURES])
     nearest = {"pyRiemann nearest neighbour": fitted(KNearestNeighbor(1))}
     for name, method in (OURS | VARIANTS | PEERS | nearest).items():
-        print_row(name, [spread(100 - errors(method, column)) for column in columns])
+        print_row(name, *[spread(100 - errors(method, column)) for column in columns])
 
 
 def digits() -> None:
@@ -108,11 +99,11 @@ def digits() -> None:
         splits(descriptors, labels, DIGITS_PER_CLASS * percent // 100, DIGITS_PER_CLASS)
         for percent in PERCENTS
     ]
-    print_head("USPS error, %, features as printed", [f"{p}% to train" for p in PERCENTS])
+    print_header("USPS error, %, features as printed", *[f"{p}% to train" for p in PERCENTS])
     for name, method in (OURS | PEERS).items():
-        print_row(name, [spread(errors(method, column)) for column in columns])
+        print_row(name, *[spread(errors(method, column)) for column in columns])
     for name, figures in PAPER_DIGITS.items():
-        print_row(f"*the paper's {name}*", [f"*{figure:.2f}*" for figure in figures])
+        print_row(f"*the paper's {name}*", *[f"*{figure:.2f}*" for figure in figures])
 
 
 def features() -> None:
@@ -124,9 +115,9 @@ def features() -> None:
             training = DIGITS_PER_CLASS * percent // 100
             by_draw = zip(*(splits(*o, training, DIGITS_PER_CLASS) for o in options), strict=True)
             columns[f"{name}, {percent}%"] = [max(draw, key=_training_score) for draw in by_draw]
-    print_head("USPS error, %, other features", list(columns))
+    print_header("USPS error, %, other features", *columns)
     for name in ("SDL2", "pyRiemann tangent space, C = 100"):
-        print_row(name, [spread(errors((OURS | PEERS)[name], c)) for c in columns.values()])
+        print_row(name, *[spread(errors((OURS | PEERS)[name], c)) for c in columns.values()])
 
 
 def _training_score(split: Split) -> float:
@@ -138,7 +129,7 @@ def figure() -> None:
     column = splits(*digit_descriptors(PRINTED_WIDTH), 20, DIGITS_PER_CLASS)
     axes = Figure(figsize=(6.4, 3.8), layout="constrained").add_subplot()
     shown = (0, 1, 2, 4, 7, 11, 15)
-    print_head("USPS error, %, after iteration", [str(iteration) for iteration in shown])
+    print_header("USPS error, %, after iteration", *[str(iteration) for iteration in shown])
     styles = {"TSCwD": ("#0072b2", "o"), "SDL1": ("#e69f00", "x"), "SDL2": ("#009e73", "s")}
     for name, (colour, marker) in styles.items():
         learner = StructuralDictionaryClassifier(name.lower(), max_iter=shown[-1], tol=0)
@@ -149,7 +140,7 @@ def figure() -> None:
             scores = [stages[: iteration + 1][-1].score(test, truth) for iteration in shown]
             curves.append(100 * (1 - np.array(scores)))
         mean = np.mean(curves, axis=0)
-        print_row(name, [f"{error:.1f}" for error in mean])
+        print_row(name, *[f"{error:.1f}" for error in mean])
         axes.plot(shown, mean, color=colour, marker=marker, markersize=5, label=name)
     axes.set(xlabel="Iteration", ylabel="Test error (%)", xticks=shown)
     axes.set_title("USPS digits 1–4, 20 training images a class, mean of ten draws", fontsize=10)

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from benchmarks.tables import print_header, print_row
 from benchmarks.tensor_speed_peer import (
     CvxpyCoder,
     clarabel_optimum,
@@ -72,26 +73,33 @@ def time_size(d: int, m: int, count: int) -> None:
     # Taking turns gives each the same share of whatever else the machine is doing.
     rounds = [[seconds(work) for work in works] for _ in range(3)]
     own, fresh, reused = 1000 * np.median(rounds, axis=0) / count
-    print(
-        f"| {d}, {m} | {own:.3g} | {faster} | {fresh:.1f} | {fresh / own:.0f}× "
-        f"| {reused:.1f} | {reused / own:.0f}× |",
-        flush=True,
+    print_row(
+        f"{d}, {m}",
+        f"{own:.3g}",
+        faster,
+        f"{fresh:.1f}",
+        f"{fresh / own:.0f}×",
+        f"{reused:.1f}",
+        f"{reused / own:.0f}×",
     )
 
 
 def speed() -> None:
-    print(
-        "\n| d, atoms | Surgeme, ms | faster solver | CVXPY, ms | ratio "
-        "| compiled once, ms | ratio |"
+    print_header(
+        "d, atoms",
+        "Surgeme, ms",
+        "faster solver",
+        "CVXPY, ms",
+        "ratio",
+        "compiled once, ms",
+        "ratio",
     )
-    print("| --- " * 7 + "|")
     for size in SIZES:
         time_size(*size)
 
 
 def accuracy() -> None:
-    print("\n| d, atoms | most above Clarabel | most below | largest eigenvalue of ŜS⁻¹ − 1 |")
-    print("| --- " * 4 + "|")
+    print_header("d, atoms", "most above Clarabel", "most below", "largest eigenvalue of ŜS⁻¹ − 1")
     for d, m in ((2, 6), (5, 25), (14, 30), (25, 40), (43, 70)):
         above, excesses = [], []
         for sample, atoms in hard_problems(d, m).values():
@@ -99,12 +107,11 @@ def accuracy() -> None:
             above.append(objective(sample, atoms, code, LAM) - clarabel_optimum(sample, atoms, LAM))
             excesses.append(excess(sample, atoms, code))
         cells = (max(0, *above), max(0, -min(above)), max(excesses))
-        print(f"| {d}, {m} |", " | ".join(f"{cell:.1e}" for cell in cells), "|", flush=True)
+        print_row(f"{d}, {m}", *(f"{cell:.1e}" for cell in cells))
 
 
 def scaling() -> None:
-    print("\n| 14 × 14 samples | coding, s | on two threads, s | SDL2, s an iteration |")
-    print("| --- " * 4 + "|")
+    print_header("14 × 14 samples", "coding, s", "on two threads, s", "SDL2, s an iteration")
     atoms, pool = np.split(random_covariances(np.random.default_rng(0), 30 + 3000, 14), [30])
     for count in (30, 300, 3000):
         samples = pool[:count]
@@ -114,7 +121,7 @@ def scaling() -> None:
         ]
         learner = StructuralDictionaryClassifier(max_iter=2, n_jobs=1)
         fitting = seconds(partial(learner.fit, samples, np.arange(count) % 3)) / learner.n_iter_
-        print(f"| {count} | {coding[0]:.3f} | {coding[1]:.3f} | {fitting:.3f} |", flush=True)
+        print_row(count, f"{coding[0]:.3f}", f"{coding[1]:.3f}", f"{fitting:.3f}")
 
 
 if __name__ == "__main__":
