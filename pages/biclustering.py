@@ -7,19 +7,20 @@ import dash_mantine_components as dmc
 from dash import Dash, Input, Output, State, dcc, html
 
 from engine.motion.channels import channel_name
+from engine.wording import counted
 from engine.workflows import exploring
 from engine.workflows.exploring import Blocks, Pair
 from pages.components import learned
 from pages.components.controls import keep_in_url, switch_between, task_title
 from pages.components.graph import graph
-from pages.components.layout import card, details, finding, table, toolbar
+from pages.components.layout import card, details, finding, how_to_read, table, toolbar
 from pages.figures import biclustering as figures
 from pages.figures import style
 from pages.shell import context
 from pages.shell.page import Page, View, address
 
 TITLE, QUESTION = "Bi-clustering", "Which trials stay within their own atoms, and which stray?"
-ORDERS = {"known": "As known", "found": "Found from the codes"}
+ORDERS = {"known": "By channel", "found": "By likeness"}
 MOST_PAIRS = 12
 LISTED_TRIALS = 10
 
@@ -45,7 +46,7 @@ def fill(view: View) -> list[Any]:
         maxValues=MOST_PAIRS,
         searchable=True,
         hidePickedOptions=True,
-        flex=1,
+        flex="1 1 20rem",
     )
     return [
         dcc.Store(id="blocks-task", data=task),
@@ -53,6 +54,12 @@ def fill(view: View) -> list[Any]:
             None,
             toolbar(chooser, switch_between("blocks-order", "Order", ORDERS, order)),
             finding(sentence, id="blocks-finding"),
+            how_to_read(
+                "Each column is a trial on one channel, and each row one of the reference's "
+                "building blocks (atoms). Colour is how much of it the trial uses (its code). A "
+                "trial strays when its colour lies mostly outside its dashed block, so that its "
+                "motion looks more like another channel's."
+            ),
             graph(figure, "Codes on the joined atoms", id="blocks-map", height=600),
             *learned.left_out_note(cohort),
             details(
@@ -63,7 +70,8 @@ def fill(view: View) -> list[Any]:
                     "row is an atom and a column a trial. Motion that is like the reference's "
                     "puts its code in its own dashed block; a column strays when another block "
                     "takes more. Channels that move alike share their atoms, and so stray for no "
-                    "fault of the trainee. The found order is spectral co-clustering of the codes."
+                    "fault of the trainee. The order by likeness is spectral co-clustering of the "
+                    "codes."
                 ),
             ),
         ),
@@ -125,14 +133,16 @@ def _sentence(blocks: Blocks, order: str) -> str:
     result = blocks.result
     shares = result.trial_shares()
     levels = ", ".join(f"{level}s {share:.0%}" for level, share in result.level_shares().items())
+    strays = sum(bool(share.strays_in) for share in shares)
+    who = f"{strays} of {counted(len(shares), 'trial')}" if strays else "No trial"
     sentence = (
-        f"On average {result.own_share.mean():.0%} of a trial's code stays in its own block"
-        f"{f' ({levels})' if levels else ''}, and {sum(bool(s.strays_in) for s in shares)} of "
-        f"{len(shares)} trials stray on at least one channel."
+        f"{who} {'stray' if strays > 1 else 'strays'}. On average {result.own_share.mean():.0%} "
+        f"of a trial's code stays in its own block{f' ({levels})' if levels else ''}."
     )
     if order == "found":
         sentence += (
-            f" The groups found agree {result.agreement:.2f} with the channels (1 is exact)."
+            f" Groups found by likeness alone agree {result.agreement:z.2f} with the channels (1 "
+            "is exact)."
         )
     if len(result.column_keys) > figures.MOST_COLUMNS:
         sentence += f" An even sample of {figures.MOST_COLUMNS} columns is drawn."

@@ -17,7 +17,7 @@ from engine.workflows.exploring import Points
 from pages.components import learned
 from pages.components.controls import keep_in_url, select, switch_between
 from pages.components.graph import graph
-from pages.components.layout import card, columns, details, finding, toolbar
+from pages.components.layout import card, columns, details, finding, how_to_read, toolbar
 from pages.figures import code_space as figures
 from pages.figures import style
 from pages.figures.code_space import Group, Scatter
@@ -72,6 +72,11 @@ def fill(view: View) -> list[Any]:
                 html.Div(toolbar(*pickers), id="space-axes", hidden=len(names) <= len(AXES)),
             ),
             finding(sentence, id="space-finding"),
+            how_to_read(
+                "Points that lie close together moved alike, which is style and no measure of "
+                "skill. Each axis is a code: how much of one of the reference's building blocks "
+                "the motion holds."
+            ),
             html.Div(
                 columns(
                     html.Div(
@@ -84,18 +89,13 @@ def fill(view: View) -> list[Any]:
                 id="space-views",
                 className=flat_only,
             ),
-            html.P(
-                "Drag to turn the picture, and click a point to open its review. Nearness here "
-                "is likeness of style, and no measure of skill.",
-                className="quiet controls",
-            ),
+            how_to_read("Drag to turn the picture, and click a point to open its review."),
             *learned.left_out_note(cohort),
             details(
                 "The mathematics",
                 html.P(
                     "Each axis is an atom's code: its weight in one repetition, in units of half "
-                    "the "
-                    "channel's usual span. With fewer than three atoms, the residual joins them. "
+                    "the channel's usual span. With under three atoms, the residual joins them. "
                     "All channels together shows the principal directions of every code. The "
                     "region is a 95% prediction ellipsoid for a new repetition of the reference's "
                     "standard, from reference repetitions coded without their own trial. Clusters "
@@ -170,7 +170,8 @@ def _draw(cohort: Cohort, trial_id: int | None, chosen: Mapping[str, Any]) -> tu
     )
     flat_only = len(axes) < len(AXES)
     solid = style.figure([]) if flat_only else figures.in_three_dimensions(scatter)
-    sentence = said or _within_region(scatter, nouns)
+    subject = channel_name(channel) if channel else "All channels together"
+    sentence = f"{subject}: {said or _within_region(scatter, nouns)}"
     flat = figures.in_pairs(scatter, legend=flat_only)
     return sentence, solid, flat, "space-flat-only" if flat_only else "", space.axis_names, axes
 
@@ -206,7 +207,7 @@ def _by_cluster(points: Points) -> tuple[list[Group], str]:
     count = int(clusters.labels.max()) + 1
     groups = [_numbered(f"Cluster {at + 1}", at, clusters.labels == at) for at in range(count)]
     if count == 1:
-        return groups, "There are too few points to find clusters among."
+        return groups, "there are too few points to find clusters among."
     agreements = {
         "the levels": clusters.agreement([trial.level for trial in points.trials]) or 0,
         "who is operating": clusters.agreement([trial.trainee for trial in points.trials]) or 0,
@@ -220,7 +221,7 @@ def _by_cluster(points: Points) -> tuple[list[Group], str]:
     )
     return (
         groups,
-        f"The codes alone fall into {count} {distinct}clusters. {follow} (agreement "
+        f"the codes alone fall into {count} {distinct}clusters. {follow} (agreement "
         f"{agreements[best]:.2f}, where 1 is exact).",
     )
 
@@ -236,10 +237,7 @@ _GROUPINGS: dict[str, Any] = {"level": _by_level, "trainee": _by_trainee, "clust
 def _within_region(scatter: Scatter, nouns: str) -> str:
     region = scatter.space.region(scatter.axes)
     if region is None:
-        return (
-            f"These are {len(scatter.labels)} {nouns}; the reference has too few to draw its "
-            "region."
-        )
+        return f"the reference has too few {nouns} to draw its region; add trials to it."
     inside = region.contains(scatter.space.points[:, list(scatter.axes)])
     shares = {g.name: inside[g.members].mean() for g in scatter.groups if len(g.members)}
     low, high = min(shares, key=shares.__getitem__), max(shares, key=shares.__getitem__)

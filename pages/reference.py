@@ -9,12 +9,13 @@ from dash import ALL, Dash, Input, Output, State, ctx, dcc, html
 from engine.errors import Refusal
 from engine.motion.channels import channel_name, is_rotation
 from engine.motion.gestures import gesture_name, repetition_noun
+from engine.wording import counted
 from engine.workflows import models
 from engine.workflows.catalogue import TrialInfo, list_trials
 from pages.components import learned
-from pages.components.controls import keep_in_url, select, task_picker
+from pages.components.controls import keep_in_url, select
 from pages.components.graph import graph
-from pages.components.layout import card, details, finding, heading, table, toolbar
+from pages.components.layout import card, details, finding, heading, how_to_read, table, toolbar
 from pages.figures import atoms
 from pages.figures.style import Figure
 from pages.shell import context
@@ -23,13 +24,22 @@ from pages.shell.page import Page, View, address
 TITLE, QUESTION = "Reference", "What does the expert do?"
 NAMED_TRIALS = 24
 PANEL_HEIGHT = 205
+WHAT_ATOMS_ARE = (
+    "The motion on top is the sum of a few building blocks, called atoms: one trend that runs "
+    "throughout, and local patterns that vary from one time to the next. Each is drawn at its "
+    "usual size."
+)
+WHAT_CHANNELS_ARE = (
+    "A channel is one signal of one hand. Its x, y and z are where the tool's tip is; roll is the "
+    "twist about the tool's shaft, and pitch and yaw are its tilts. Click a panel to see it large."
+)
 
 
 def layout(view: View) -> Any:
     if view.task is None:
         return [heading(TITLE, QUESTION), learned.no_trials(view)]
     top = [
-        heading(TITLE, QUESTION, task_picker(view), simulated=view.simulated),
+        learned.task_heading(view, TITLE, QUESTION),
         dcc.Store(id="reference-task", data=view.task),
     ]
     if not models.is_learned(view.workspace, view.task):
@@ -49,17 +59,13 @@ def layout(view: View) -> Any:
         card(
             "One channel's atoms",
             finding(sentence, id="reference-finding"),
+            how_to_read(WHAT_ATOMS_ARE),
             graph(figure, "Atoms of one channel", id="reference-atoms", height=560),
             actions=toolbar(select("reference-channel", "Channel", names, channel)),
         ),
         card(
             "Every channel",
-            html.P(
-                "An atom is a building block of the motion: one trend that runs throughout, and "
-                "local patterns that vary from one time to the next. Each is drawn at its usual "
-                "size. Click a panel to see it large.",
-                className="quiet",
-            ),
+            how_to_read(WHAT_CHANNELS_ARE),
             graph(
                 overview,
                 "Atoms of every channel",
@@ -129,7 +135,7 @@ def _standard(view: View, current: models.Learned) -> Any:
     record, model = current.record, current.model
     used = {int(key) for key in model.reference.trial_keys}
     visible = [trial for trial in view.trials if trial.id in used]
-    who = _who(visible) if view.workspace.viewer.is_mentor else f"{len(used)} trials"
+    who = _who(visible) if view.workspace.viewer.is_mentor else counted(len(used), "trial")
     steps = ", ".join(gesture_name(label) for label, _, _ in model.reference.steps_s)
     typical = (
         f"A typical {repetition_noun(model.structure)} takes {model.reference.seconds[-1]:.0f} s"
@@ -139,12 +145,16 @@ def _standard(view: View, current: models.Learned) -> Any:
             f"The reference is {models.RULE_PHRASES[record.rule]}: {who}. "
             f"{typical}{f': {steps}' if steps else ''}."
         ),
-        html.Div(_trial_links(visible), className="row"),
+        html.Div(_trial_links(visible), className="row controls"),
     ]
     if unused := len(record.reference_ids) - len(used):
         parts.append(html.P(f"{unused} more were chosen but not used.", className="quiet"))
     if not view.workspace.viewer.can_edit:
         return card("The standard", *parts)
+    if visible and not (model.structure.recogniser or model.structure.matcher or steps):
+        mark = html.A("mark one repetition", href=address("/review", trial=visible[0].id))
+        advice = "Trials are compared whole. If the exercise repeats, as stitches do, "
+        parts.append(how_to_read([advice, mark, " and the feedback will name each one."]))
     others = [
         _rule_button(rule) for rule in models.available_rules(view.trials) if rule != record.rule
     ]
@@ -155,7 +165,7 @@ def _standard(view: View, current: models.Learned) -> Any:
 def _who(trials: list[TrialInfo]) -> str:
     people = list(dict.fromkeys(trial.trainee for trial in trials))
     named = " and ".join(filter(None, [", ".join(people[:-1]), *people[-1:]]))
-    count = f"{len(trials)} trial{'' if len(trials) == 1 else 's'}"
+    count = counted(len(trials), "trial")
     return f"{count} by {named if 0 < len(people) <= 6 else f'{len(people)} people'}"
 
 
@@ -205,6 +215,7 @@ def _chooser(view: View, chosen: tuple[int, ...]) -> Any:
             clearable=True,
             clearButtonProps={"aria-label": "Clear the choice"},
             limit=100,
+            placeholder="Click to choose",
             flex=1,
         ),
         dmc.Button("Learn from these", id="reference-learn-chosen"),
@@ -230,9 +241,8 @@ def _channel(task: str, channel: str) -> tuple[str, Figure]:
     patterns = len(found.atoms) - 1
     owned = channel_name(channel).lower().replace(",", "'s")
     sentence = (
-        f"The {owned} spans about {extent} in a {noun}. The trend and {patterns} local "
-        f"pattern{'' if patterns == 1 else 's'} account for {1 - found.error**2:.0%} of that "
-        "motion."
+        f"The {owned} spans about {extent} in a {noun}. The trend and "
+        f"{counted(patterns, 'local pattern')} account for {1 - found.error**2:.0%} of that motion."
     )
     return sentence, figure
 

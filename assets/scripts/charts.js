@@ -26,12 +26,14 @@
     });
   });
   document.addEventListener("pointerdown", (event) => (pressed = event), true);
+  // A turn that ends where it began is still no click.
+  document.addEventListener("pointermove", (event) => {
+    if (pressed && Math.hypot(event.x - pressed.x, event.y - pressed.y) >= DRAG_PIXELS) pressed = null;
+  }, true);
   document.addEventListener("click", (event) => {
     const plot = event.target.closest(".gl-container")?.closest(".js-plotly-plot");
     const address = plot && hovered.get(plot);
-    if (address && Math.hypot(event.x - pressed.x, event.y - pressed.y) < DRAG_PIXELS) {
-      surgeme.go(address);
-    }
+    if (address && pressed) surgeme.go(address);
   });
 
   document.addEventListener("click", (event) => {

@@ -49,6 +49,11 @@ def finding(sentence: Any, **properties: Any) -> Any:
     return html.P(sentence, className="finding", **properties)
 
 
+def how_to_read(words: Any) -> Any:
+    """What a picture's parts mean. A presentation has its captions instead."""
+    return html.P(words, className="quiet controls")
+
+
 def notice(text: Any, *actions: Any, tone: Literal["plain", "good", "caution"] = "caution") -> Any:
     return html.Div([html.P(text), toolbar(*actions)], className=f"notice tone-{tone}")
 

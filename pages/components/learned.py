@@ -6,8 +6,10 @@ from typing import Any
 import dash_mantine_components as dmc
 from dash import ALL, Dash, Input, ctx, html
 
+from engine.wording import counted
 from engine.workflows import models
 from engine.workflows.assessing import Cohort
+from engine.workflows.catalogue import TrialInfo
 from pages.components.controls import task_picker, task_title
 from pages.components.layout import details, empty_state, heading, link_button, notice
 from pages.shell import context
@@ -22,12 +24,19 @@ def page_of_task(
     def layout(view: View) -> Any:
         if view.task is None:
             return [heading(title, question), no_trials(view)]
-        top = heading(title, question, task_picker(view), simulated=view.simulated)
+        top = task_heading(view, title, question)
         if not models.is_learned(view.workspace, view.task):
             return [top, not_learned(view)]
         return [top, out_of_date_notice(view), *fill(view)]
 
     return layout
+
+
+def task_heading(view: View, title: str, question: str, *controls: Any) -> Any:
+    """A presentation hides the task's picker, so there the title names the task."""
+    if view.workspace.viewer.presenting:
+        title = f"{title}: {task_title(str(view.task))}"
+    return heading(title, question, task_picker(view), *controls, simulated=view.simulated)
 
 
 def no_trials(view: View) -> Any:
@@ -45,11 +54,15 @@ def not_learned(view: View) -> Any:
     title = f"{task_title(task)} has no reference yet"
     if not view.workspace.viewer.can_edit:
         return empty_state(title, "This page fills once a mentor has learned one.")
+    what = "The reference is the standard that every trial is compared with."
+    if not models.available_rules(view.trials):
+        why = "There are no scores or experts to go by, so pick the trials that set it."
+        return empty_state(title, f"{what} {why}", first_step(task, view.trials, "empty"))
     return empty_state(
         title,
-        "The reference is the standard that every trial is compared with. It is learned from the "
-        "best-rated trials or, without scores, from the experts'. That takes a few seconds.",
-        learn_button(task, "Learn the reference", "empty"),
+        f"{what} It is learned from the best-rated trials or, without scores, from the experts'. "
+        "That takes a few seconds.",
+        first_step(task, view.trials, "empty"),
         html.A(
             "Choose the trials myself", href=address("/reference", task=task), className="aside"
         ),
@@ -65,6 +78,13 @@ def out_of_date_notice(view: View) -> Any:
     return notice(f"The reference is out of date. {reason}", *again)
 
 
+def first_step(task: str, trials: list[TrialInfo], place: str) -> Any:
+    """Learns a task's first reference or, where no rule can pick one, leads to the choice."""
+    if models.available_rules(trials):
+        return learn_button(task, "Learn the reference", place)
+    return link_button("Choose the reference", address("/reference", task=task))
+
+
 def learn_button(task: str, text: str, place: str) -> Any:
     """Learns with the task's last choice of reference. `place` tells a page's buttons apart."""
     return dmc.Button(text, id={"learn": task, "place": place})
@@ -78,10 +98,8 @@ def left_out_note(cohort: Cohort) -> Any:
     ]
     count = len(cohort.left_out)
     return [
-        notice(f"{cohort.waiting} trials are still being assessed.") if cohort.waiting else None,
-        details(f"Left out: {count} {'trial' if count == 1 else 'trials'}", html.Ul(lines))
-        if count
-        else None,
+        notice(f"Still assessing {counted(cohort.waiting, 'trial')}.") if cohort.waiting else None,
+        details(f"Left out: {counted(count, 'trial')}", html.Ul(lines)) if count else None,
     ]
 
 

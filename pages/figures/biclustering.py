@@ -57,8 +57,8 @@ def heatmap(
 
     def marks(name: str, members: Any, y: Any, hover: str, **looks: Any) -> None:
         if len(at := np.flatnonzero(members)):
-            linked = {"text": [labels[i] for i in at], "customdata": [targets[i] for i in at]}
-            hovering = {"hovertemplate": f"%{{text}}<br>{hover}<extra></extra>"}
+            linked = {"hovertext": [labels[i] for i in at], "customdata": [targets[i] for i in at]}
+            hovering = {"hovertemplate": f"%{{hovertext}}<br>{hover}<extra></extra>"}
             traces.append({"name": name, "x": x[at], "y": y[at]} | linked | hovering | looks)
 
     levels = np.array(result.column_levels, dtype=object)[columns]
@@ -142,7 +142,7 @@ def heatmap(
             "domain": [0, 0.2],
             "range": [0, 1],
             "tickvals": [0, 0.5, 1],
-            "ticktext": ["0%", "Code in own block: 50%", "100%"],
+            "ticktext": ["0%", "In its own block: 50%", "100%"],
             "fixedrange": True,
         },
         shapes=outlines,

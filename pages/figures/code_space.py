@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.arrays import Bools, Ints
+from engine.arrays import Bools, Floats, Ints
 from engine.assessment.code_space import CodeSpace
 from pages.figures import style
 from pages.figures.style import Figure, axis, faded, plain
@@ -38,13 +38,7 @@ class Scatter:
 def in_three_dimensions(scatter: Scatter) -> Figure:
     traces = [trace | {"type": "scatter3d"} for trace in _markers(scatter, scatter.axes, 0.55)]
     if region := scatter.space.region(scatter.axes):
-        x, y, z = region.boundary(24).reshape(-1, 3).round(3).T.copy()
-        shell = {"type": "mesh3d", "alphahull": 0, "color": style.REFERENCE, "opacity": 0.13}
-        # Without hover, the shell lets the pointer through to the points inside it.
-        traces.append(
-            shell
-            | {"x": x, "y": y, "z": z, "name": REGION, "showlegend": True, "hoverinfo": "skip"}
-        )
+        traces.append(_cage(region.boundary(37)))
     titles = {
         f"{name}axis": axis(scatter.axis_titles[a], nticks=6)
         for name, a in zip("xyz", scatter.axes, strict=True)
@@ -90,6 +84,23 @@ def region_outline(space: CodeSpace, pair: Sequence[int]) -> list[dict[str, Any]
     return [{"x": x, "y": y, "name": REGION, **fill, **line}]
 
 
+def _cage(mesh: Floats) -> dict[str, Any]:
+    """Lines, since even a see-through surface keeps the pointer from the points inside it."""
+    hoops = np.concatenate([mesh[6:-1:6], mesh.swapaxes(0, 1)[:-1:3]])
+    apart = np.pad(hoops, ((0, 0), (0, 1), (0, 0)), constant_values=np.nan)
+    x, y, z = apart.reshape(-1, 3).round(3).T.copy()
+    line = {"mode": "lines", "line": {"color": style.REFERENCE, "width": 2}, "opacity": 0.7}
+    return {
+        "type": "scatter3d",
+        "x": x,
+        "y": y,
+        "z": z,
+        "name": REGION,
+        "hoverinfo": "skip",
+        **line,
+    }
+
+
 def _markers(scatter: Scatter, axes: Sequence[int], scale: float) -> list[dict[str, Any]]:
     size = scale * (5 if len(scatter.labels) >= CROWD else 9)
 
@@ -120,5 +131,5 @@ def _markers(scatter: Scatter, axes: Sequence[int], scale: float) -> list[dict[s
             "size": scale * 20,
             "line": {"width": 2},
         }
-        traces.append(trace("Chosen trial", np.flatnonzero(scatter.chosen), ring))
+        traces.append(trace("The trial you came from", np.flatnonzero(scatter.chosen), ring))
     return traces

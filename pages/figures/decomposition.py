@@ -43,7 +43,7 @@ def decomposition(
         share = line(name, fit.shares[j], colour, 2, style.DASHES[j % len(style.DASHES)]) | row
         if j:
             share |= {"fill": "tozeroy", "fillcolor": faded(colour, 0.18)}
-            ghost = f"{name}, {'before' if shifted else 'after'} shifting"
+            ghost = f"{name}, {'fixed' if shifted else 'slid to fit'}"
             traces.append(
                 line(ghost, other.shares[j], faded(colour, 0.45), 1) | row | {"showlegend": False}
             )

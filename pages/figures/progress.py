@@ -46,7 +46,7 @@ def learning_curve(curve: Curve, links: Sequence[str]) -> Figure:
         linked
         | {
             "y": curve.values,
-            "name": "Attempts (filled: mark met)",
+            "name": "Attempts (filled: mark met)" if curve.mark else "Attempts",
             "mode": "lines+markers",
             "line": {"color": style.INK},
             "marker": {
@@ -69,12 +69,12 @@ def learning_curve(curve: Curve, links: Sequence[str]) -> Figure:
             "mode": "lines+markers",
             "showlegend": False,
         }
-        hover = "%{text}<br>CUSUM %{y:.1f}<extra></extra>"
+        hover = "%{text}<br>Tally %{y:.1f}<extra></extra>"
         traces.append(linked | steps | {"line": {"color": style.BLUE}, "hovertemplate": hover})
         traces.append(_level(ends, progress.CUSUM_LIMIT, "Limit", "y2", legend=False))
     every = -(-len(x) // 20)
     attempts = [trial.attempt for trial in curve.trials]
-    unit = "" if curve.metric.unit == "unitless" else f" ({curve.metric.unit})"
+    unit = "" if curve.metric.unit in ("unitless", "count", "r") else f" ({curve.metric.unit})"
     return style.figure(
         traces,
         xaxis=axis(
@@ -86,7 +86,7 @@ def learning_curve(curve: Curve, links: Sequence[str]) -> Figure:
             anchor="y2" if mark else "y",
         ),
         yaxis=axis(plain(curve.metric.name + unit), domain=[0.32 if mark else 0, 1]),
-        yaxis2=axis("CUSUM", domain=[0, 0.24], rangemode="tozero"),
+        yaxis2=axis("Tally (CUSUM)", domain=[0, 0.24], nticks=4, rangemode="tozero"),
     )
 
 
@@ -147,7 +147,7 @@ def path(
         )
     )
     return style.figure(
-        traces, xaxis=axis("Direction 1 of all codes"), yaxis=axis("Direction 2 of all codes")
+        traces, xaxis=axis("Main difference in style"), yaxis=axis("Second difference in style")
     )
 
 

@@ -68,11 +68,7 @@ TEMPLATE = {
         "legend": {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom"},
         "hovermode": "closest",
         "hoverlabel": {"bgcolor": "#1f2933", "bordercolor": "#1f2933", "font": {"color": "#fff"}},
-        "modebar": {
-            "bgcolor": "rgba(128, 140, 155, 0.01)",
-            "color": GREY,
-            "activecolor": REFERENCE,
-        },
+        "modebar": {"color": GREY, "activecolor": REFERENCE},
     }
 }
 

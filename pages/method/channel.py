@@ -208,7 +208,7 @@ def _explained(task: str, channel: str, settings: ChannelSettings) -> tuple:
     *rivals, ours = dictionaries = method.compare_dictionaries(model)
     rises = np.diff(own.objective).max(initial=0) > 1e-9 * own.objective[0]
     shifts = [
-        [rule.name, f"{rule.residual_cut:.1%}", f"{rule.worse:.0%}"]
+        [rule.name, f"{rule.residual_cut:z.1%}", f"{rule.worse:.0%}"]
         for rule in method.compare_shift_rules(model)
     ]
     return (

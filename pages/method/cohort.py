@@ -30,8 +30,7 @@ def layout(view: View) -> list[Any]:
         "What aligning in time gains",
         html.P(
             "Before coding, each repetition is stretched to the reference's pace, with one warp "
-            "for "
-            "all channels. This learns the reference with each kind of warp, and codes other "
+            "for all channels. This learns the reference with each kind of warp, and codes other "
             "trainees' trials.",
             className="quiet",
         ),
@@ -65,7 +64,7 @@ def _alignment(task: str) -> Any:
         [
             ALIGNMENTS[gain["alignment"]]
             + (" (in use)" if gain["alignment"] == record.settings.alignment else ""),
-            *(f"{gain[name]:.1%}" for name in ("unshifted", "shifted", "cut", "cut_in_time")),
+            *(f"{gain[name]:z.1%}" for name in ("unshifted", "shifted", "cut", "cut_in_time")),
         ]
         for gain in gains or ()
     ]
@@ -131,8 +130,7 @@ def _separation(task: str, channels: dict[str, Separation]) -> Any:
         finding(f"{channel_name(next(iter(channels)))} does best. {what} is {shares}."),
         html.P(
             "The first two columns describe these trials, and flatter a small cohort. The last "
-            "two are for "
-            "trainees whom neither the predictor nor the reference has seen.",
+            "two are for trainees whom neither the predictor nor the reference has seen.",
             className="quiet",
         ),
         table(header, rows),

@@ -35,15 +35,17 @@ def layout(view: View, cohort: Cohort) -> list[Any]:
     # One odd attempt at a rare gesture is not a need.
     who, gesture = max(cells, key=lambda cell: (cells[cell].performed > 1, cells[cell].deviation))
     sentence = (
-        f"Over each trainee's last {RECENT_ATTEMPTS} attempts, {names[who]} is furthest from the "
-        f"reference{f', in {gesture_name(gesture)}' if gesture else ''}."
+        f"Furthest from the reference over the last {RECENT_ATTEMPTS} attempts: {names[who]}"
+        f"{f', in {gesture_name(gesture)}' if gesture else ''}."
     )
+    if any(need.deviation > cells[who, gesture].deviation for need in cells.values()):
+        sentence += " Any higher figure rests on a step that was made only once."
     if len(table.trainees) > len(names):
         sentence += (
             f" These are the {len(names)} of {len(table.trainees)} trainees who are furthest."
         )
     lectures = [
-        html.Li([each.text, " ", html.A("Replay the plainest case", href=_replay(each.example))])
+        html.Li([each.text, " ", html.A("Replay the clearest case", href=_replay(each.example))])
         for each in common[:LISTED_DEVIATIONS]
     ]
     return [

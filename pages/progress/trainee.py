@@ -9,12 +9,22 @@ from dash import Dash, Input, Output, State, dcc, html
 
 from engine.assessment.progress import CUSUM_LIMIT, LEARNING_MISSES, PROFICIENT_MISSES, Mark, cusum
 from engine.errors import Refusal
+from engine.wording import number, with_unit
 from engine.workflows import exploring, tracking
 from engine.workflows.assessing import Cohort, load_cohort
 from engine.workflows.tracking import Curve
 from pages.components.controls import keep_in_url, on_press, select
 from pages.components.graph import graph
-from pages.components.layout import badge, card, columns, details, finding, table, toolbar
+from pages.components.layout import (
+    badge,
+    card,
+    columns,
+    details,
+    finding,
+    how_to_read,
+    table,
+    toolbar,
+)
 from pages.figures import progress as figures
 from pages.figures.style import Figure
 from pages.shell import context
@@ -36,14 +46,20 @@ def layout(view: View, cohort: Cohort) -> list[Any]:
         select("progress-trainee", "Trainee", people, trainee_id, 170),
         select("progress-measure", "Measure", titles, key, 290),
     )
+    path = _path(cohort, trainee_id)
+    tally = how_to_read(
+        "The mark is the standard to meet. Where one is set, a running tally (CUSUM) rises with "
+        "each attempt that meets it, and falls with each that misses."
+    )
+    likeness = how_to_read("A map of style: attempts that lie close together moved alike.")
     return [
         dcc.Store(id="progress-place", data={"task": view.task, "trainee": trainee_id}),
         card(
-            people[trainee_id],
+            f"Attempts by {people[trainee_id]}",
             finding(sentence, id="progress-finding"),
             columns(
-                graph(figure, "Learning curve", id="progress-curve", height=440),
-                graph(_path(cohort, trainee_id), "Path through code space", height=440),
+                html.Div([graph(figure, "Learning curve", id="progress-curve", height=440), tally]),
+                html.Div([graph(path, "Path through code space", height=440), likeness]),
                 widths="3fr 2fr",
             ),
             html.Div(mark_form, id="progress-mark"),
@@ -51,14 +67,10 @@ def layout(view: View, cohort: Cohort) -> list[Any]:
                 "The mathematics",
                 html.P(
                     "A trend is claimed only where Kendall's test on the order of the attempts "
-                    "gives "
-                    "p < 0.05. The CUSUM rises with each attempt that meets the mark and falls "
-                    "with "
-                    f"each that misses it; at the dashed line, missing {PROFICIENT_MISSES:.0%} of "
-                    "the time is "
-                    f"ten times likelier than missing {LEARNING_MISSES:.0%}. The path is each "
-                    "attempt's mean codes, on the "
-                    "two principal directions of all channels."
+                    "gives p < 0.05. At the CUSUM's dashed line, missing the mark "
+                    f"{PROFICIENT_MISSES:.0%} of the time is ten times likelier than missing it "
+                    f"{LEARNING_MISSES:.0%}. The map shows each attempt's mean codes, on the two "
+                    "principal directions of all channels."
                 ),
             ),
             actions=pickers,
@@ -107,7 +119,7 @@ def _curve(curve: Curve) -> tuple[str, Figure, Any]:
     if curve.mark:
         sentence += f" Proficiency mark: {curve.standing[0].lower()}{curve.standing[1:]}."
         if cusum(curve.met)[-1] >= CUSUM_LIMIT:
-            sentence += " The CUSUM has passed its limit."
+            sentence += " The running tally has passed its line, so this is unlikely to be luck."
     figure = figures.learning_curve(curve, [address("/review", trial=t.id) for t in curve.trials])
     return sentence, figure, _mark_form(curve) if context.workspace().viewer.can_edit else None
 
@@ -161,7 +173,7 @@ def _marks(view: View, trainee_id: int, curves: dict[str, Curve]) -> Any:
                 href=address("/progress", task=view.task, trainee=trainee_id, measure=key),
             ),
             _written(curve.mark, curve) + (" (set by a mentor)" if curve.is_own_mark else ""),
-            f"{curve.values[-1]:.{curve.metric.decimals}f}",
+            with_unit(number(curve.values[-1], curve.metric.decimals), curve.metric.unit),
             badge(curve.standing, "good" if curve.standing.startswith("Reached at") else "plain"),
         ]
         for key, curve in curves.items()
@@ -174,9 +186,8 @@ def _marks(view: View, trainee_id: int, curves: dict[str, Curve]) -> Any:
 
 def _written(mark: Mark, curve: Curve) -> str:
     low, high = (
-        None if limit is None else f"{limit:.{curve.metric.decimals}f}"
+        None if limit is None else number(limit, curve.metric.decimals)
         for limit in (mark.low, mark.high)
     )
     span = f"{low} to {high}" if low and high else f"at least {low}" if low else f"at most {high}"
-    unit = "" if curve.metric.unit in ("unitless", "count", "r") else f" {curve.metric.unit}"
-    return span.capitalize() + unit
+    return with_unit(span.capitalize(), curve.metric.unit)

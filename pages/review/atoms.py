@@ -20,7 +20,7 @@ WHAT_ATOMS_ARE = (
     "An atom is a building block of this channel, learned from the reference: one trend and a few "
     "local patterns. The motion is rebuilt as its resting level plus each atom times its code. A "
     "size is the code in real units: how far that atom moves the curve at its peak. A pattern may "
-    "shift earlier or later where that fits better, and the residual is what no atom explains. A "
+    "slide earlier or later where that fits better, and the residual is what no atom explains. A "
     "range is where 95% of new repetitions of the reference's standard should fall. One figure "
     "outside its range, among so many, is not yet a finding."
 )
@@ -90,7 +90,9 @@ def _atoms_table(parts: Decomposition, shifted: bool) -> list[Any]:
     rows.append(["Residual", against_range(fit.residual, low, float(residual.high), unit)])
     rows.append(["Whole span", against_range(parts.span, float(span.low), float(span.high), unit)])
     before, after = (with_unit(number(r.residual), unit) for r in (parts.before, parts.after))
-    effect = f"Residual before shifting {before}, and after {after}."
+    effect = (
+        f"The residual is what no atom explains: {before} with the patterns fixed, {after} slid."
+    )
     return [
         table(["Atom", "Size, and the reference's range"], rows),
         None if parts.still else html.P(effect, className="quiet"),

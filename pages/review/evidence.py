@@ -15,12 +15,12 @@ from pages.shell import context
 from pages.shell.page import View
 
 CONTROLS = ("evidence", "repetition", "channel", "shifting", "part")
-SHIFTING = {"after": "After", "before": "Before"}
+SHIFTING = {"after": "Slid to fit", "before": "Fixed"}
 
 
 def card(view: View, review: Review) -> Any:
     coding = review.assessment.coding if review.assessment else None
-    remarks = recording.remarks(review)
+    remarks = len(review.trial.repairs)
     tabs = {"atoms": "Atoms", "timing": "Timing"} if coding else {}
     tabs |= {"measures": "Measures", "recording": "Recording" + f" ({remarks})" * bool(remarks)}
     repetitions = {
@@ -46,7 +46,7 @@ def card(view: View, review: Review) -> Any:
             select("review-repetition", "Repetition", repetitions, repetition, 150), "atoms timing"
         ),
         _only(select("review-channel", "Channel", channels, channel, 190), "atoms"),
-        _only(switch_between("review-shifting", "Shifting", SHIFTING, shifting), "atoms"),
+        _only(switch_between("review-shifting", "Patterns in time", SHIFTING, shifting), "atoms"),
         _only(select("review-part", "Part", parts, part, 340), "measures"),
     )
     body = html.Div(_body(review, *chosen), id="review-evidence-body")

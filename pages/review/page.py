@@ -10,9 +10,9 @@ from engine.workflows import models, replaying
 from engine.workflows.catalogue import TrialInfo
 from engine.workflows.feedback_drafts import latest_drafts
 from engine.workflows.reviewing import Review, review_of
-from pages.components.controls import keep_in_url, select, task_picker
+from pages.components.controls import keep_in_url, select
 from pages.components.layout import details, finding, heading, icon, link_button, notice
-from pages.components.learned import first_step, no_trials, out_of_date_notice
+from pages.components.learned import first_step, no_trials, out_of_date_notice, task_heading
 from pages.review import actions, boundaries, evidence, panels, replay, videos
 from pages.shell import context
 from pages.shell.page import View
@@ -40,7 +40,7 @@ def layout(view: View) -> Any:
     data = replay.trial_data(workspace, review, _opening_time(view, review))
     report = link_button([icon("download"), "Report"], f"/report/{trial.id}.pdf", download="")
     names = {other.id: other.name for other in view.trials}
-    controls = task_picker(view), select("review-trial", "Trial", names, trial.id, 270), report
+    controls = select("review-trial", "Trial", names, trial.id, 270), report
     stores = [
         dcc.Store("review-trial-id", data=trial.id),
         dcc.Store("review-data", data=data),
@@ -57,7 +57,7 @@ def layout(view: View) -> Any:
     )
     return html.Div(
         [
-            heading("Review", _about(review), *controls, simulated=trial.simulated),
+            task_heading(view, "Review", _about(review), *controls),
             *_standing(view, review),
             finding(filled["review-summary"]["children"], id="review-summary"),
             html.Div([player, _side(view, review, filled)], className="review-main"),

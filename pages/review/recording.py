@@ -7,7 +7,7 @@ import numpy as np
 from dash import html
 
 from engine.motion.kinematics import runs
-from engine.motion.recording import RATE_HZ, SIDES, Recording, Side
+from engine.motion.recording import RATE_HZ, Recording, Side
 from engine.motion.trial import Span
 from engine.wording import clock
 from engine.workflows.reviewing import Review
@@ -15,10 +15,6 @@ from pages.components.layout import finding
 from pages.review.widgets import go_button
 
 MOST_LISTED_GAPS = 30
-LEFT_OUT = {
-    "orientation": "its wrist's channels and rotation metrics are left out",
-    "gripper": "its grasps are not counted",
-}
 
 
 @dataclass(frozen=True)
@@ -34,22 +30,15 @@ def gaps(recording: Recording) -> list[Gap]:
     ]
 
 
-def remarks(review: Review) -> int:
-    """How many things the panel has to tell."""
-    return len(review.trial.repairs) + len(_left_out(review))
-
-
 def panel(review: Review, presenting: bool) -> list[Any]:
     """A presentation is not told of repairs, which may name a file."""
     trial = review.trial
-    lost, left_out = gaps(trial.analysed.recording), _left_out(review)
-    whole = not (lost or left_out or trial.repairs or presenting)
+    lost = gaps(trial.analysed.recording)
+    whole = not (lost or trial.repairs or presenting)
     summary = f"The recording lasts {clock(trial.duration_s)}."
     parts = [finding(summary + " Nothing was missing or had to be repaired." * whole)]
     if trial.repairs:
-        parts += [html.H3("Repairs"), html.Ul([html.Li(repair) for repair in trial.repairs])]
-    if left_out:
-        parts += [html.H3("Left out"), html.Ul([html.Li(sentence) for sentence in left_out])]
+        parts += [html.H3("Repaired or missing"), html.Ul([html.Li(one) for one in trial.repairs])]
     if lost:
         longest = sorted(lost, key=lambda gap: gap.start_s - gap.end_s)[:MOST_LISTED_GAPS]
         items = [
@@ -66,19 +55,3 @@ def panel(review: Review, presenting: bool) -> list[Any]:
             html.Ul(items),
         ]
     return parts
-
-
-def _left_out(review: Review) -> list[str]:
-    signals, sentences = review.trial.signals, []
-    for side in SIDES:
-        if f"{side}.position" not in signals:
-            sentences.append(
-                f"There is no {side} tool, so its channels and all coordination are left out."
-            )
-            continue
-        sentences += [
-            f"The {side} tool has no {signal} signal, so {loss}."
-            for signal, loss in LEFT_OUT.items()
-            if f"{side}.{signal}" not in signals
-        ]
-    return sentences

@@ -14,19 +14,19 @@ from pages.shell.page import View, address
 PROTOCOLS = ("A new trainee", "A new attempt by a known trainee")
 # Each row: its name, the field that holds it, and how it is written.
 LEVEL_ROWS = (
-    ("Level right", "accuracy", ".0%"),
-    ("… by always naming the largest class", "largest_class", ".0%"),
+    ("How often the level was right", "accuracy", ".0%"),
+    ("… by always naming the commonest level", "largest_class", ".0%"),
     ("… from duration alone", "duration_accuracy", ".0%"),
-    ("Expert or not, right", "expert_accuracy", ".0%"),
+    ("How often “expert or not” was right", "expert_accuracy", ".0%"),
     ("… by always giving the commoner answer", "expert_largest_class", ".0%"),
 )
 SCORE_ROWS = (
     ("Mean error, in points", "error", ".1f"),
     ("… by always giving the mean score", "mean_error", ".1f"),
     ("… from duration alone", "duration_error", ".1f"),
-    ("Agreement in rank (ρ)", "rho", ".2f"),
+    ("Agreement in order (1 is exact)", "rho", ".2f"),
     ("… from duration alone", "duration_rho", ".2f"),
-    ("Ratings within their 80% interval", "coverage", ".0%"),
+    ("Ratings in the 80% range", "coverage", ".0%"),
 )
 
 
@@ -50,11 +50,7 @@ def held_out(view: View, model: SkillModel) -> Any:
             scatter = figures.predicted_against_rated(found.trials, trials)
             charts.append(graph(scatter, f"Scores: {title}", height=320))
         if charts:
-            panels.append(
-                html.Div(
-                    [html.H3(f"{title} ({found.hold_out} left out)"), *charts], className="stack"
-                )
-            )
+            panels.append(html.Div([html.H3(title), *charts], className="stack"))
     if not panels:
         return None
     return card(
@@ -72,7 +68,8 @@ def held_out(view: View, model: SkillModel) -> Any:
                 "velocities and grippers, with a linear classifier on the codes. The score is a "
                 "regression on a few readable measures whose directions are fixed in advance. The "
                 "reference, the gesture recogniser and all scaling are fitted again inside each "
-                "fold. Brackets are 95% intervals from resampling trainees; ρ is Spearman's."
+                "fold. Brackets are 95% intervals from resampling trainees; agreement is "
+                "Spearman's ρ."
             ),
         ),
     )

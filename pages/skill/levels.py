@@ -6,6 +6,7 @@ from dash import Dash, Input, Output, State, html
 
 from engine.assessment.skill.model import LevelMaps, SkillModel
 from engine.errors import Refusal
+from engine.wording import signed
 from engine.workflows import skill
 from pages.components.controls import keep_in_url, select
 from pages.components.graph import graph
@@ -81,7 +82,7 @@ def _couplings(maps: LevelMaps) -> Any:
     rows = [
         [
             f"{c.left.capitalize()} with {c.right}",
-            *(f"{c.by_level[level]:+.2f}" for level in levels),
+            *(signed(c.by_level[level], 2) for level in levels),
             "Yes" if c.clear else "No",
         ]
         for c in maps.couplings[:LISTED_COUPLINGS]

@@ -66,7 +66,7 @@ def layout(view: View) -> Any:
         finding(shown["skill-sentence", "children"], id="skill-sentence"),
         columns(
             panel(
-                "Whose atoms explain its motion",
+                "Which level's motion it resembles",
                 "skill-codes",
                 "Codes by level",
                 "skill-about-level",
@@ -101,14 +101,12 @@ def _shown(trial_id: int) -> Shown:
     if estimate is None:
         return Shown("The estimates are being checked again.")
     review = html.A("Compare it with the reference", href=address("/review", trial=trial.id))
-    score, doubt = (
-        estimate.score_verdict,
-        f"This is a likeness, not a verdict. {estimate.level_trust.reason}",
-    )
+    score = estimate.score_verdict
+    doubt = "This is a likeness, not a verdict." if estimate.level else "No level is estimated."
     return Shown(
         [f"{trial.name}: {_verdicts(estimate)} {_likeness(trial, estimate)} ", review, "."],
         "" if estimate.level_verdict else doubt,
-        _items(trial, estimate) if score else estimate.score_trust.reason,
+        _items(trial, estimate) if score else "No score is estimated; the card above says why.",
         figures.codes_by_level(estimate.level) if estimate.level else None,
         figures.pushes(score) if score else None,
     )

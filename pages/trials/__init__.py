@@ -32,5 +32,5 @@ def register(app: Dash) -> None:
 
 
 PAGE = Page(
-    "/", TITLE, "trials", layout, register, redrawn_after=("demo", "import", "answer", "learn")
+    "/", TITLE, "trials", layout, register, redrawn_after=("demo", "learn", *intake.IMPORT_JOBS)
 )

@@ -29,9 +29,12 @@ def layout(view: View) -> Any:
         "stopEditingWhenCellsLoseFocus": True,
         "singleClickEdit": True,
         "rowHeight": 38,
+        "tooltipShowMode": "whenTruncated",
+        "tooltipShowDelay": 300,
     }
     if can_edit:
         options["rowSelection"] = {"mode": "multiRow", "selectAll": "filtered"}
+        options["selectionColumnDef"] = {"width": 34, "minWidth": 34}
     search = dmc.TextInput(
         id="trials-search",
         placeholder="Search",
@@ -43,7 +46,7 @@ def layout(view: View) -> Any:
         id="trials-grid",
         rowData=rows,
         columnDefs=_columns(can_edit, any(row["date"] for row in rows) or can_edit),
-        defaultColDef={"flex": 1, "minWidth": 84, "cellDataType": False},
+        defaultColDef={"flex": 1, "minWidth": 60, "cellDataType": False},
         getRowId="'' + params.data.id",
         dashGridOptions=options,
         className="grid",
@@ -190,23 +193,23 @@ def _bulk_actions() -> Any:
 
 def _columns(can_edit: bool, dated: bool) -> list[dict[str, Any]]:
     columns: dict[str, dict[str, Any]] = {
-        "name": {"headerName": "Trial", "cellRenderer": "TrialLink", "flex": 2.4, "minWidth": 170},
-        "task": {"flex": 1.8},
-        "trainee": {},
-        "attempt": {"flex": 0.8},
+        "name": {"headerName": "Trial", "cellRenderer": "TrialLink", "flex": 2.4, "minWidth": 150},
+        "task": {"flex": 1.6, "minWidth": 104},
+        "trainee": {"flex": 1.2, "minWidth": 76},
+        "attempt": {"flex": 0.8, "minWidth": 74},
         "level": {
             "cellEditor": "agSelectCellEditor",
             "cellEditorParams": {"values": ["", *LEVELS]},
-            "flex": 1.2,
+            "minWidth": 104,
         },
-        "date": {"hide": not dated, "flex": 1.15},
-        "score": {"flex": 0.8},
-        "seconds": {"headerName": "Length (s)"},
-        "holds": {"headerName": "Notes", "flex": 1.9},
+        "date": {"hide": not dated, "minWidth": 96},
+        "score": {"flex": 0.6, "minWidth": 60},
+        "seconds": {"headerName": "Seconds", "flex": 0.8, "minWidth": 78},
+        "holds": {"headerName": "Details", "flex": 1.9},
     }
     for name in EDITABLE if can_edit else ():
         columns[name] |= {"editable": True, "cellClass": "editable"}
-    return [{"field": name, **column} for name, column in columns.items()]
+    return [{"field": name, "tooltipField": name, **column} for name, column in columns.items()]
 
 
 def _rows() -> list[dict[str, Any]]:

@@ -17,11 +17,12 @@ from pages.shell import context
 from pages.shell.page import View, address
 
 LISTED_WAITING = 8
+IMPORT_JOBS = ("import", "import-paths", "answer")
 
 
 def layout(view: View) -> list[Any]:
     last = next(
-        (job for job in context.jobs().list(view.workspace) if job.kind in ("import", "answer")),
+        (job for job in context.jobs().list(view.workspace) if job.kind in IMPORT_JOBS),
         None,
     )
     return [_drop_zone(view), _report(last) if last else None, _waiting(view)]
@@ -144,8 +145,8 @@ def _waiting(view: View) -> Any:
     return card(
         f"Waiting for your answer: {counted(len(files), 'file')}",
         html.P(
-            "Reading these would take a guess. An answer is saved, and used for every file of "
-            "the same kind.",
+            "Reading these would take a guess. An answer that holds for every file of the same "
+            "kind is saved, and not asked for again.",
             className="quiet",
         ),
         table(["File", "Question", "Answer"], rows),

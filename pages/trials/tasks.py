@@ -11,7 +11,7 @@ from engine.workflows.catalogue import list_tasks, list_trials
 from engine.workflows.opening import Workspace
 from pages.components.controls import on_press, task_title
 from pages.components.layout import badge, card, link_button, notice, simulated_badge, toolbar
-from pages.components.learned import learn_button
+from pages.components.learned import first_step, learn_button
 from pages.shell import context
 from pages.shell.page import View, address
 
@@ -79,10 +79,7 @@ def _task(workspace: Workspace, task: str) -> Any:
             html.A("See the reference", href=address("/reference", task=task), className="aside"),
         ]
     else:
-        state, actions = badge("No reference yet"), []
-        if can_edit and models.available_rules(trials):
-            actions = [learn_button(task, "Learn the reference", "card")]
-        elif can_edit:
-            actions = [link_button("Choose the reference", address("/reference", task=task))]
+        state = badge("No reference yet")
+        actions = [first_step(task, trials, "card")] if can_edit else []
     badges = html.Div([simulated_badge() if trials[0].simulated else None, state], className="row")
     return card(task_title(task), badges, html.P(summary, className="quiet"), toolbar(*actions))

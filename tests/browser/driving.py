@@ -18,6 +18,19 @@ CHROMIUM = os.environ.get("SURGEME_TEST_BROWSER") or next(
     filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
 )
 PATIENCE_MS = 30_000
+# Playwright's own waiting looks only once a second after a while. One callback may start the next,
+# so the page has to be quiet several times running.
+UNTIL_QUIET = """async (patience) => {
+    const busy = `[data-dash-is-loading=true]:not(#job-bar), .dash-graph--pending,
+        .chart:not(:has(.main-svg))`;
+    const deadline = performance.now() + patience;
+    for (let quiet = 0; quiet < 5; ) {
+        await new Promise((done) => setTimeout(done, 30));
+        const found = [...document.querySelectorAll(busy)].find((one) => one.offsetHeight);
+        if (found && performance.now() > deadline) throw Error(`Still busy: ${found.outerHTML}`);
+        quiet = found ? 0 : quiet + 1;
+    }
+}"""
 
 
 @dataclass
@@ -68,10 +81,7 @@ def settle(page):
     """Wait until the page is built, no callback is under way and every chart is drawn."""
     page.wait_for_selector(".page")
     assert page.get_by_text("Something went wrong").count() == 0
-    busy = "[data-dash-is-loading=true], .dash-graph--pending, .chart:not(:has(.main-svg))"
-    for _ in range(2):  # one callback may start the next
-        expect(page.locator(f":is({busy}):visible:not(#job-bar)")).to_have_count(0)
-        page.wait_for_timeout(100)
+    page.evaluate(UNTIL_QUIET, PATIENCE_MS)
 
 
 def open_page(page, title):

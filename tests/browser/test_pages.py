@@ -3,7 +3,6 @@
 import re
 import zipfile
 
-import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
@@ -14,25 +13,66 @@ from pages.shell.registry import PAGES
 from tests.browser.driving import choose, open_page, settle, traces, visiting
 
 MARKUP = '<a href="https://example.org">%{x}</a>'
+# Where on the screen the first point of a 3D chart's named trace is drawn.
+ON_SCREEN = """(plot, name) => {
+    const { glplot, dataScale } = plot._fullLayout.scene._scene;
+    const { model, view, projection } = glplot.cameraParams;
+    const trace = plot._fullData.find((one) => one.name === name);
+    const times = (v, m) => v.map((_, i) => v.reduce((sum, x, j) => sum + m[4 * j + i] * x, 0));
+    const point = [..."xyz"].map((axis, at) => trace[axis][0] * dataScale[at]);
+    const [x, y, , w] = [model, view, projection].reduce(times, [...point, 1]);
+    const box = glplot.canvas.getBoundingClientRect();
+    return [box.x + (box.width * (1 + x / w)) / 2, box.y + (box.height * (1 - y / w)) / 2];
+}"""
 
 
-@pytest.mark.parametrize("scheme", ["light", "dark"])
-def test_every_page_fits_a_tablet_and_axe_finds_nothing_serious(browser, server, scheme):
+def test_every_page_fits_a_tablet_and_axe_finds_nothing_serious(browser, server):
     found = []
-    with visiting(
-        browser, server, color_scheme=scheme, viewport={"width": 1024, "height": 768}
-    ) as page:
+    checks = {"light": {}, "dark": {"runOnly": ["color-contrast", "link-in-text-block"]}}
+    with visiting(browser, server, viewport={"width": 1024, "height": 768}) as page:
         settle(page)
         for each in PAGES:
             open_page(page, each.title)
             assert page.evaluate("document.documentElement.scrollWidth") <= 1024, each.title
-            violations = Axe().run(page).response["violations"]
-            found += [
-                (each.title, violation["id"], violation["nodes"][0]["html"])
-                for violation in violations
-                if violation["impact"] in ("serious", "critical")
-            ]
+            for scheme, rules in checks.items():
+                page.emulate_media(color_scheme=scheme, reduced_motion="reduce")
+                page.wait_for_selector(f"html[data-mantine-color-scheme={scheme}]")
+                page.wait_for_function("() => !document.getAnimations().length")
+                report = Axe().run(page, options={"resultTypes": ["violations"], **rules})
+                found += [
+                    (each.title, scheme, violation["id"], violation["nodes"][0]["html"])
+                    for violation in report.response["violations"]
+                    if violation["impact"] in ("serious", "critical")
+                ]
     assert found == []
+
+
+def test_a_click_opens_a_point_inside_the_region_and_a_turn_does_not(page, server):
+    page.goto(f"{server.origin}/code-space?colour=level")
+    assert "Reference's region" in [trace["name"] for trace in traces(page, "#space-solid")]
+    plot = page.locator("#space-solid .js-plotly-plot")
+
+    def point_at_an_expert():
+        x, y = plot.evaluate(ON_SCREEN, "Expert")
+        page.mouse.move(x + 1, y, steps=2)
+        expect(plot).to_have_class(re.compile("pointing"))
+        return x + 1, y
+
+    x, y = point_at_an_expert()
+    assert plot.locator(".modebar-btn svg").first.evaluate(
+        "icon => getComputedStyle(icon).backgroundColor == 'rgba(0, 0, 0, 0)'"
+    )
+    page.mouse.down()
+    page.mouse.move(x + 30, y)
+    page.mouse.move(x, y)
+    page.mouse.up()
+    settle(page)
+    assert "/code-space" in page.url
+    page.mouse.click(*point_at_an_expert())
+    expect(page.get_by_role("heading", name="Review")).to_be_visible()
+    assert "repetition=" in page.url
+    page.go_back()
+    expect(page.get_by_role("heading", name="Code space")).to_be_visible()
 
 
 def test_editing_the_grid_and_the_bin(page, demo_workspace):

@@ -216,7 +216,7 @@ def test_a_centres_own_exercise_is_marked_and_corrected(page, server, demo_works
     start_s, end_s = [g.end_s for g in made[0].gestures if g.label == "G15"][:2]
     open_review(page, server, trial)
     page.get_by_role("tab", name="Recording").click()
-    expect(page.locator(".evidence")).to_contain_text("The left tool has no gripper")
+    expect(page.locator(".evidence")).to_contain_text("The tool was not tracked here")
     expect(page.locator(".lane .gap")).to_have_count(1)
 
     press(page, "Mark one repetition")

@@ -58,6 +58,8 @@
       rows.gestures.replaceChildren(
         ...gestures.map((span) => {
           const node = this.block(span, "block", span.label, player.gestureName(span.label) + found);
+          const name = player.gestureName(span.label);
+          if (name !== span.label) node.append(element("span", "in-words", { textContent: name }));
           node.style.setProperty("--colour", player.trial.colours[span.label] ?? "#949eab");
           return node;
         }),
