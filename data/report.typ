@@ -64,7 +64,7 @@
 #if report.trend != none [
   = Your attempts so far
   #beside(
-    [#report.trend.text #parbreak() #text(quiet)[Lower is closer. The band is the reference's range.]],
+    [#report.trend.text #parbreak() #text(quiet)[The band is the reference's range.]],
     report.trend.chart,
   )
 ]

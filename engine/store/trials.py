@@ -1,10 +1,10 @@
 """Writing and finding trials' rows, inside the caller's transaction."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 
-from sqlalchemy import delete, func, select
+from sqlalchemy import Row, Select, delete, func, select
 from sqlalchemy.orm import Session
 
 from engine.errors import Refusal
@@ -22,9 +22,10 @@ def spelling(name: str) -> str:
 
 def trainee_named(session: Session, name: str, simulated: bool = False) -> TraineeRow:
     """The trainee with this name, however it is spelt; a new one if there is none."""
-    for known in session.scalars(select(TraineeRow).filter_by(simulated=simulated)):
-        if spelling(known.name) == spelling(name):
-            return known
+    wanted, people = spelling(name), select(TraineeRow.id, TraineeRow.name)
+    for known in _exact_then_all(session, people.filter_by(simulated=simulated), name=name):
+        if spelling(known.name) == wanted:
+            return session.get_one(TraineeRow, known.id)
     trainee = TraineeRow(name=" ".join(name.split()), simulated=simulated)
     session.add(trainee)
     session.flush()
@@ -47,7 +48,8 @@ def drop_unused_trainees(session: Session) -> None:
 
 def task_named(session: Session, name: str, simulated: bool = False) -> str:
     """The workspace's spelling of a task. Real and simulated trials never share one."""
-    for task, of_demo in session.execute(select(TrialRow.task, TrialRow.simulated).distinct()):
+    tasks = select(TrialRow.task, TrialRow.simulated).distinct()
+    for task, of_demo in _exact_then_all(session, tasks, task=name):
         if spelling(task) == spelling(name):
             if of_demo != simulated:
                 raise Refusal(
@@ -56,6 +58,12 @@ def task_named(session: Session, name: str, simulated: bool = False) -> str:
                 )
             return task
     return " ".join(name.split())
+
+
+def _exact_then_all(session: Session, rows: Select, **exact: str) -> Iterator[Row]:
+    """An index finds most names, which spares a long roster a search for each of its rows."""
+    yield from session.execute(rows.filter_by(**exact).limit(1)).all()
+    yield from session.execute(rows).all()
 
 
 def next_attempt(session: Session, task: str, trainee_id: int) -> int:

@@ -60,7 +60,9 @@ def trend_chart(curve: Curve) -> str:
     axes.plot(curve.values, "o-", color=INK, lw=1, ms=3.5)
     ticks = np.arange(len(curve.values))[:: -(-len(curve.values) // 10)]
     axes.set_xticks(ticks, [str(curve.trials[at].attempt) for at in ticks])
-    return _svg(figure, axes, curve.metric.name, "Attempt")
+    return _svg(
+        figure, axes, "Rated score" if curve.metric.kind == "score" else "Time (s)", "Attempt"
+    )
 
 
 def _blank() -> tuple[Figure, Axes]:

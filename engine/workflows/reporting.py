@@ -152,7 +152,12 @@ def _trend(workspace: Workspace, review: Review) -> dict[str, str] | None:
         workspace, review.trial.task, patience_s=math.inf, trainee_id=review.trial.trainee_id
     )
     attempts = [one for one in cohort.assessed if one.trial.attempt <= review.trial.attempt]
-    curve = tracking.learning_curves(workspace, cohort, attempts).get("deviation")
+    curves = tracking.learning_curves(workspace, cohort, attempts).values()
+    # The rated score if every attempt has one, and otherwise the time.
+    whole = (
+        c for c in curves if c.metric.kind in ("score", "time") and len(c.values) == len(attempts)
+    )
+    curve = next(whole, None)
     return {"text": curve.sentence, "chart": report_charts.trend_chart(curve)} if curve else None
 
 

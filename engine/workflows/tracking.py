@@ -82,7 +82,11 @@ def learning_curves(
         key: str, metric: Metric, points: list[tuple[TrialInfo, float]], band: Band | None
     ) -> None:
         if points:
-            mark = marks.get(key) or (progress.default_mark(band, metric.better) if band else None)
+            # A mean over all measures is within its range for nearly anyone, so it is no mark.
+            standard = (
+                band and metric is not DEVIATION and progress.default_mark(band, metric.better)
+            )
+            mark = marks.get(key) or standard or None
             trials, values = [trial for trial, _ in points], [value for _, value in points]
             curves[key] = Curve(key, metric, trials, values, band, mark, key in marks)
 

@@ -39,7 +39,7 @@ def layout(view: View, cohort: Cohort) -> list[Any]:
     carried = view.trial.trainee_id if view.trial and view.trial.trainee_id in people else None
     trainee_id = view.choice("trainee", people, carried)
     curves = _curves(cohort, trainee_id)
-    key = view.choice("measure", curves)
+    key = view.choice("measure", curves, next((k for k, c in curves.items() if c.mark), None))
     sentence, figure, mark_form = _curve(curves[key])
     titles = {key: curve.metric.title for key, curve in curves.items()}
     pickers = toolbar(
