@@ -41,9 +41,8 @@ class Rated:
     direction: int = 1  # of the scale; see `Score.direction`
 
     def only(self, rows: Bools) -> "Rated":
-        columns = self.features, self.marks, self.descriptors, self.trainees
-        features, marks, descriptors, trainees = (column[rows] for column in columns)
-        return Rated(features, marks, descriptors, trainees, self.direction)
+        figures = self.features[rows], self.marks[rows], self.descriptors[rows]
+        return Rated(*figures, self.trainees[rows], self.direction)
 
 
 def fit_regression(rated: Rated) -> Regression:
