@@ -160,10 +160,10 @@ def test_a_trial_without_a_task_is_told_to_get_one(workspace):
     assert "--task" in command(workspace.root, "assess", "mystery").stderr
 
 
-def test_the_default_mark_is_as_far_as_the_references_own_trials_lie(demo_workspace):
+def test_the_distances_band_reaches_as_far_as_the_references_own_trials(demo_workspace):
     cohort = assessing.load_cohort(demo_workspace, TASK, patience_s=60)
     reference = cohort.learned.record.reference_ids
     own = [one.assessment.trial.deviation() for one in cohort.assessed if one.trial.id in reference]
     curve = learning_curves(demo_workspace, cohort, cohort.assessed)["deviation"]
-    assert curve.mark.high == max(own)
-    assert not all(curve.met)
+    assert curve.band.high == max(own) < max(curve.values)
+    assert curve.mark is None
