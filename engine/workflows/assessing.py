@@ -15,8 +15,8 @@ from engine.store.workspace import Workspace
 from engine.workflows.catalogue import TrialInfo, list_trials, trial_info
 from engine.workflows.models import Learned, load_model, recorded_with, require_device
 
-# A page waits this long for trials that the background job has not reached.
-PATIENCE_S = 4.0
+# A page waits for a few trials that the background job has not reached. Of many it shows a part.
+FEW_TRIALS, PATIENCE_FOR_FEW_S, PATIENCE_FOR_MANY_S = 50, 4.0, 0.1
 
 
 @dataclass(frozen=True)
@@ -43,12 +43,15 @@ def assess_trial(workspace: Workspace, trial_id: int) -> Assessment:
 
 
 def load_cohort(
-    workspace: Workspace, task: str, patience_s: float = PATIENCE_S, trainee_id: int | None = None
+    workspace: Workspace, task: str, patience_s: float | None = None, trainee_id: int | None = None
 ) -> Cohort:
     learned = load_model(workspace, task)
     trials = [t for t in list_trials(workspace, task) if trainee_id in (None, t.trainee_id)]
     known = _recall_stored(workspace, learned, trials)
     assessed, left_out, waiting = [], [], 0
+    if patience_s is None:
+        missing = sum(trial.id not in known for trial in trials)
+        patience_s = PATIENCE_FOR_FEW_S if missing <= FEW_TRIALS else PATIENCE_FOR_MANY_S
     deadline = time.monotonic() + patience_s
     for trial in trials:
         try:

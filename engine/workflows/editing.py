@@ -25,10 +25,6 @@ def trial_row(session: Session, trial_id: int) -> TrialRow:
     return row
 
 
-def edit_trial(workspace: Workspace, trial_id: int, field: str, value: Any, was: Any) -> None:
-    edit_trials(workspace, field, value, {trial_id: was})
-
-
 def edit_trials(workspace: Workspace, field: str, value: Any, was: Mapping[int, Any]) -> None:
     """Set the task, trainee, attempt, level or date of some trials, or of none.
 

@@ -24,7 +24,12 @@ def start(workspace: Workspace, jobs: Jobs) -> None:
 
 
 def catch_up(workspace: Workspace, jobs: Jobs) -> None:
-    """Queue what is missing. A reference that is merely out of date waits for the mentor."""
+    """Queue what is missing, once for each change, so that a cancelled job stays cancelled."""
+    workspace.memory.recall("caught up", workspace.revision(), lambda: _queue(workspace, jobs))
+
+
+def _queue(workspace: Workspace, jobs: Jobs) -> None:
+    """A reference that is merely out of date waits for the mentor."""
     if videos.any_waiting(workspace):
         jobs.submit(workspace, "video")
     for task, record in models.model_records(workspace).items():

@@ -6,7 +6,8 @@ import dash_mantine_components as dmc
 from dash import ALL, Dash, Input, Output, State, ctx, dcc, html, no_update, set_props
 
 from engine.viewer import Viewer
-from engine.workflows.jobs import Job
+from engine.workflows import upkeep
+from engine.workflows.jobs import UNFINISHED, Job
 from pages.shell import context
 from pages.shell.registry import PAGES
 
@@ -43,20 +44,18 @@ def register(app: Dash) -> None:
     )
     def poll(_: int, seen: dict[str, str]) -> tuple:
         jobs = context.jobs().list(context.workspace())
+        if not any(job.busy for job in jobs):
+            # The command line may have changed something.
+            upkeep.catch_up(context.workspace(), context.jobs())
         states = _states(jobs)
         if states == seen:
+            # Only the moving parts, so that a button is not replaced under a click.
             for job in jobs:
-                if (
-                    job.busy
-                ):  # only the moving parts, so that a button is not replaced under a click
+                if job.busy:
                     set_props(f"job-share-{job.id}", {"value": 100 * job.share})
                     set_props(f"job-message-{job.id}", {"children": job.message})
             return no_update, no_update, no_update, no_update
-        ended = [
-            j
-            for j in jobs
-            if not j.busy and seen.get(str(j.id), "running") in ("queued", "running")
-        ]
+        ended = [j for j in jobs if not j.busy and seen.get(str(j.id), "running") in UNFINISHED]
         kinds = {"kinds": [job.kind for job in ended], "ids": [job.id for job in ended]}
         return _rows(jobs), _interval(jobs), states, kinds if ended else no_update
 

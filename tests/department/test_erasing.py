@@ -20,7 +20,7 @@ from engine.workflows import accounts, deleting, erasing, models
 from engine.workflows.accounts_signing_in import Throttle, sign_in, viewer_of
 from engine.workflows.audit import read_log
 from engine.workflows.catalogue import find_trial, list_trials
-from engine.workflows.editing import edit_trial
+from engine.workflows.editing import edit_trials
 from engine.workflows.erasing_export import open_record
 from engine.workflows.erasing_search import Names
 from engine.workflows.feedback_notes import add_note, list_notes
@@ -183,7 +183,7 @@ def test_nothing_is_erased_unasked_or_under_a_running_job(department):
 
 def test_a_moved_trial_and_a_namesake_on_the_staff_keep_their_history(department):
     moved = store_trial(department, "moved", "Mentor")
-    edit_trial(department, moved, "trainee", "Trainee Two", "Mentor")
+    edit_trials(department, "trainee", "Trainee Two", {moved: "Mentor"})
     add_note(department.seen_by(Viewer("mentor", "mentor")), moved, "Good.")
     assert erasing.erase_trainee(department, "Mentor").staff_account == "mentor"
     assert len(read_log(department, "moved", 10)) == 3

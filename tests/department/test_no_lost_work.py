@@ -13,7 +13,7 @@ from engine.resources import ROOT
 from engine.store import database
 from engine.store.workspace import Workspace
 from engine.workflows.catalogue import list_trials
-from engine.workflows.editing import edit_trial
+from engine.workflows.editing import edit_trials
 from engine.workflows.feedback_notes import add_note, list_notes
 from tests.department.support import store_trial
 
@@ -71,14 +71,14 @@ NOTING = """
 import sys
 from pathlib import Path
 from engine.store.workspace import Workspace
-from engine.workflows.editing import edit_trial
+from engine.workflows.editing import edit_trials
 from engine.workflows.feedback_notes import add_note
 
 workspace = Workspace(Path(sys.argv[1]))
 print(flush=True)
 for number in range(30):
     add_note(workspace, 1, f"theirs {number}")
-edit_trial(workspace, 1, "level", "expert", None)
+edit_trials(workspace, "level", "expert", {1: None})
 """
 
 
@@ -95,7 +95,7 @@ def test_two_programs_lose_nothing_and_see_each_others_work(department):
 def test_of_two_edits_to_one_thing_the_later_is_told(department):
     def edit(level):
         try:
-            edit_trial(department, 1, "level", level, None)
+            edit_trials(department, "level", level, {1: None})
         except Refusal as refusal:
             return str(refusal)
 
