@@ -12,7 +12,7 @@ LEVEL_CHANCE, SCORE_CHANCE = 0.02, 0.05
 LEVEL_LEAD, LEAST_ACCURACY, SCORE_GAIN = 0.15, 2 / 3, 0.15
 FEWEST_SCORED_TRAINEES = 4
 
-_MORE_LEVELS = "Add trainees, three or more of each level; new people help more than new attempts."
+_MORE_LEVELS = "Add more trainees of each level; new people help more than new attempts."
 _MORE_SCORES = (
     "Rate trials of more trainees, from the weakest to the best; new people help more than new "
     "attempts, and a second rater steadies the scores."
