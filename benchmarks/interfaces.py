@@ -1,10 +1,11 @@
 """Everything that a user can call, beside a baseline: python -m benchmarks.interfaces [PART...]
 
-The parts are start, pages and commands. They run on the real Suturing task.
+The parts are start, pages, commands and readers. They run on the real Suturing task.
 SURGEME_BENCHMARK_FOLDER names a folder in which to keep its workspace between runs.
 """
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -16,14 +17,17 @@ from statistics import median
 from urllib.request import HTTPCookieProcessor, build_opener
 
 from playwright.sync_api import sync_playwright
+from rosbags.highlevel import AnyReader
 
 from benchmarks.browsing import control_ms, opening_ms
 from benchmarks.real_data import REAL_DATA
 from benchmarks.tables import print_header, print_row
+from engine.readers.mapping import Answers
 from engine.resources import DATA, ROOT
 from engine.store.workspace import Workspace
 from engine.workflows import assessing, exporting, importing, learning, reporting, skill, videos
 from engine.workflows.catalogue import find_trial, list_tasks, list_trials
+from engine.workflows.inspecting import inspect_file
 from pages.shell.registry import PAGES
 from tests.browser.driving import launch, peak_megabytes, serving, settle, visiting
 
@@ -156,8 +160,24 @@ def commands(workspace: Workspace) -> None:
         print_row("`restore`", f"{seconds(restore):.2f}")
 
 
+def readers(_: Workspace) -> None:
+    def cells(path: Path) -> list[list[str]]:
+        return [re.split(r"[,\s]+", line) for line in path.read_text(errors="replace").splitlines()]
+
+    def messages(path: Path) -> list[object]:
+        with AnyReader([path]) as bag:
+            return [bag.deserialize(raw, topic.msgtype) for topic, _, raw in bag.messages()]
+
+    print_header("reading and cleaning, libraries loaded", "ms", "splitting or decoding alone, ms")
+    for path in sorted((REAL_DATA / "devices").iterdir()):
+        if path.suffix != ".LICENSE":
+            ours = partial(inspect_file, path, Answers(rate=20 if path.suffix == ".tsv" else None))
+            bare = partial(messages if path.suffix == ".bag" else cells, path)
+            print_row(path.name, *(f"{1000 * seconds(call, 5):.0f}" for call in (ours, bare)))
+
+
 def main() -> None:
-    parts = {part.__name__: part for part in (start, pages, commands)}
+    parts = {part.__name__: part for part in (start, pages, commands, readers)}
     with tempfile.TemporaryDirectory() as scratch:
         workspace = prepare(Path(os.environ.get("SURGEME_BENCHMARK_FOLDER", scratch), "real"))
         for name in sys.argv[1:] or parts:
