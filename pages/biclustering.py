@@ -20,7 +20,7 @@ from pages.shell import context
 from pages.shell.page import Page, View, address
 
 TITLE, QUESTION = "Bi-clustering", "Which trials stay within their own atoms, and which stray?"
-ORDERS = {"known": "By channel", "found": "By likeness"}
+ORDERS = {"known": "By channel", "found": "Found from the codes"}
 MOST_PAIRS = 12
 LISTED_TRIALS = 10
 
@@ -70,8 +70,7 @@ def fill(view: View) -> list[Any]:
                     "row is an atom and a column a trial. Motion that is like the reference's "
                     "puts its code in its own dashed block; a column strays when another block "
                     "takes more. Channels that move alike share their atoms, and so stray for no "
-                    "fault of the trainee. The order by likeness is spectral co-clustering of the "
-                    "codes."
+                    "fault of the trainee. The found order is spectral co-clustering of the codes."
                 ),
             ),
         ),
@@ -141,8 +140,7 @@ def _sentence(blocks: Blocks, order: str) -> str:
     )
     if order == "found":
         sentence += (
-            f" Groups found by likeness alone agree {result.agreement:z.2f} with the channels (1 "
-            "is exact)."
+            f" The groups found agree {result.agreement:z.2f} with the channels (1 is exact)."
         )
     if len(result.column_keys) > figures.MOST_COLUMNS:
         sentence += f" An even sample of {figures.MOST_COLUMNS} columns is drawn."

@@ -237,7 +237,7 @@ _GROUPINGS: dict[str, Any] = {"level": _by_level, "trainee": _by_trainee, "clust
 def _within_region(scatter: Scatter, nouns: str) -> str:
     region = scatter.space.region(scatter.axes)
     if region is None:
-        return f"the reference has too few {nouns} to draw its region; add trials to it."
+        return f"the reference has too few {nouns} to draw its region."
     inside = region.contains(scatter.space.points[:, list(scatter.axes)])
     shares = {g.name: inside[g.members].mean() for g in scatter.groups if len(g.members)}
     low, high = min(shares, key=shares.__getitem__), max(shares, key=shares.__getitem__)

@@ -11,6 +11,8 @@ window.surgeme = (() => {
     history.pushState(null, "", address);
     redraw();
     scrollTo(0, 0);
+    // The keyboard carries on in the new page, without passing the whole menu again.
+    document.getElementById("page").focus({ preventScroll: true });
   }
 
   function remember(name, value, withRedraw) {

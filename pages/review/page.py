@@ -29,7 +29,9 @@ def layout(view: View) -> Any:
     if view.task is None:
         return [heading("Review", QUESTION), no_trials(view)]
     workspace = view.workspace
-    review = review_of(workspace, view.trial.id) if view.trial else _worth_seeing(view)
+    # A link to a trial that is gone is refused, since another must not pass for it.
+    asked = view.query.get("trial", "")
+    review = review_of(workspace, int(asked)) if asked.isdecimal() else _worth_seeing(view)
     trial = review.trial
     videos.hurry(trial.id)
     filled = videos.properties(trial.id)

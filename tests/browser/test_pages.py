@@ -54,7 +54,9 @@ def test_a_click_opens_a_point_inside_the_region_and_a_turn_does_not(page, serve
 
     def point_at_an_expert():
         x, y = plot.evaluate(ON_SCREEN, "Expert")
-        page.mouse.move(x + 1, y, steps=2)
+        page.mouse.move(x + 200, y)  # Plotly looks for a point only when the pointer moves
+        expect(plot).not_to_have_class(re.compile("pointing"))
+        page.mouse.move(x + 1, y)
         expect(plot).to_have_class(re.compile("pointing"))
         return x + 1, y
 
