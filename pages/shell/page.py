@@ -1,12 +1,14 @@
 """What a page is, and what it is told about the URL."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 from urllib.parse import urlencode
 
 from dash import Dash
 
+from engine.errors import Refusal
 from engine.viewer import Viewer
 from engine.workflows.catalogue import TrialInfo, list_tasks, list_trials, trial_info
 from engine.workflows.opening import Workspace
@@ -26,7 +28,10 @@ class View:
     def of(cls, workspace: Workspace, query: Mapping[str, str]) -> "View":
         tasks = list_tasks(workspace)
         asked = query.get("trial", "")
-        trial = trial_info(workspace, int(asked)) if asked.isdecimal() else None
+        trial = None
+        # The menu carries a trial along, also one that has since gone to the bin.
+        with suppress(Refusal):
+            trial = trial_info(workspace, int(asked)) if asked.isdecimal() else None
         task = trial.task if trial else query.get("task")
         return cls(
             workspace, query, tasks, task if task in tasks else next(iter(tasks), None), trial

@@ -50,7 +50,7 @@ def test_the_main_job(browser, real_data, workspace):
         open_page(page, "Code space")
         drawn = {trace["name"]: trace["type"] for trace in traces(page, "#space-solid")}
         assert drawn["Novice"] == drawn["Expert"] == "scatter3d"
-        assert drawn["Reference's region"] == "mesh3d"
+        assert drawn["Reference's region"] == "scatter3d"
         choose(page, "Channel", "All channels together")
         choose(page, "Axis z", "Direction 5")
         page.reload()
@@ -69,7 +69,7 @@ def test_the_main_job(browser, real_data, workspace):
         open_page(page, "Skill")
         wait_for_jobs(page)
         level = page.locator(".card", has=page.get_by_role("heading", name="Level", exact=True))
-        for evidence in ("No verdict", "A new trainee", "known trainee", "largest class"):
+        for evidence in ("No verdict", "A new trainee", "known trainee", "commonest level"):
             expect(level).to_contain_text(evidence)
         assert len(traces(page, "[aria-label='Codes by level']")) == 3
 

@@ -40,3 +40,10 @@ def test_one_trial_learned_on_itself_reads_well_on_every_page(workspace, trial):
     slips = r"went wrong|cannot be shown|\bnan\b|-0\.0+%|\b1 (?:trials|repetitions)"
     assert {path: re.findall(slips, text) for path, text in texts.items()} == {p: [] for p in texts}
     assert "mark one repetition" in texts["/reference"]
+
+
+def test_only_review_refuses_a_carried_trial_that_is_gone(workspace, trial):
+    with application(workspace) as server:
+        client = signed_in(server, "mentor")
+        texts = {p.path: page_text(client, f"{p.path}?trial={trial.id + 1}") for p in PAGES}
+    assert [path for path, text in texts.items() if "cannot be shown" in text] == ["/review"]
