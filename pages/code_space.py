@@ -254,5 +254,4 @@ PAGE = Page(
     learned.page_of_task(TITLE, QUESTION, fill),
     register,
     "mentors",
-    redrawn_after=("demo", "import", "learn", "assess"),
 )

@@ -97,8 +97,12 @@ def left_out_note(cohort: Cohort) -> Any:
         for trial, reason in cohort.left_out[:50]
     ]
     count = len(cohort.left_out)
+    # The job bar looks for this class, and redraws the page when the assessing ends.
+    waiting = html.Div(
+        notice(f"Still assessing {counted(cohort.waiting, 'trial')}."), className="partial"
+    )
     return [
-        notice(f"Still assessing {counted(cohort.waiting, 'trial')}.") if cohort.waiting else None,
+        waiting if cohort.waiting else None,
         details(f"Left out: {counted(count, 'trial')}", html.Ul(lines)) if count else None,
     ]
 

@@ -28,5 +28,4 @@ PAGE = Page(
     "progress",
     learned.page_of_task(TITLE, QUESTION, fill),
     trainee.register,
-    redrawn_after=("demo", "import", "learn", "assess"),
 )

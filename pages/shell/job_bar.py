@@ -63,7 +63,8 @@ def register(app: Dash) -> None:
     app.clientside_callback(
         f"""ended => {{
             const needed = {needs}[location.pathname] || [];
-            const outdated = ended.kinds.some(kind => needed.includes(kind));
+            const outdated = ended.kinds.some(kind => needed.includes(kind))
+                || (ended.kinds.includes("assess") && document.querySelector(".page .partial"));
             return outdated ? ended : dash_clientside.no_update;
         }}""",
         Output("redraw", "data"),

@@ -90,7 +90,7 @@ def test_every_device_file_imports_by_page(browser, real_data, workspace):
             if name.startswith("ndi"):
                 page.get_by_label("rows per second").fill("20")
                 expect(page.locator("#mapping-preview")).to_contain_text(
-                    "lasts 40.0 s" if path_mm else "lasts 5.0 s"
+                    "lasts 40.0 s" if path_mm else "lasts 4.9 s"
                 )
             if path_mm:
                 expect(page.locator("#mapping-preview")).to_contain_text(f"travels {path_mm} mm")

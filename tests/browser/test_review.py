@@ -135,6 +135,7 @@ def test_one_timeline_drives_the_video_the_replays_and_the_plots(
     for tab in ("Atoms", "Timing"):
         page.get_by_role("tab", name=tab).click()
         expect(page.locator(f"[data-tab={tab.lower()}] .plot-cursor")).to_be_attached()
+        settle(page)
         area = page.locator(".evidence .nsewdrag").first
         area.click()
         ends = page.locator(".evidence .js-plotly-plot").evaluate("p => p.layout.xaxis.range")
