@@ -16,7 +16,7 @@ from engine.workflows.catalogue import TrialInfo, list_trials, trial_info
 from engine.workflows.models import Learned, load_model, recorded_with, require_device
 
 # A page waits for a few trials that the background job has not reached. Of many it shows a part.
-FEW_TRIALS, PATIENCE_FOR_FEW_S, PATIENCE_FOR_MANY_S = 50, 4.0, 0.1
+FEW_TRIALS, PATIENCE_S, PATIENCE_FOR_A_FIRST_S = 50, 4.0, 0.1
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,8 @@ def load_cohort(
     assessed, left_out, waiting = [], [], 0
     if patience_s is None:
         missing = sum(trial.id not in known for trial in trials)
-        patience_s = PATIENCE_FOR_FEW_S if missing <= FEW_TRIALS else PATIENCE_FOR_MANY_S
+        for_many = 0 if missing < len(trials) else PATIENCE_FOR_A_FIRST_S
+        patience_s = PATIENCE_S if missing <= FEW_TRIALS else for_many
     deadline = time.monotonic() + patience_s
     for trial in trials:
         try:
@@ -67,9 +68,18 @@ def load_cohort(
     return Cohort(learned, assessed, left_out, waiting)
 
 
+def assessed_already(
+    workspace: Workspace, learned: Learned, trials: list[TrialInfo]
+) -> list[Assessment]:
+    known = _recall_stored(workspace, learned, trials)
+    return [known[t.id][1] for t in trials if known.get(t.id, ("",))[0] == t.stamp]
+
+
 def assess_all(workspace: Workspace, task: str, progress: Progress = silent) -> None:
     """Assess the trials that the current model has not."""
-    trials = unassessed(workspace, task)
+    # Every trial is shown beside the reference's own, so those come first.
+    used = set(load_model(workspace, task).model.reference.trial_keys)
+    trials = sorted(unassessed(workspace, task), key=lambda trial: trial.analysed.key not in used)
     for done, trial in enumerate(trials):
         progress(done / len(trials), f"Trial {done + 1} of {len(trials)}")
         try:

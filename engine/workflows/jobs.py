@@ -21,6 +21,7 @@ from engine.store.workspace import Workspace
 State = Literal["queued", "running", "done", "failed", "cancelled", "interrupted"]
 UNFINISHED = ("queued", "running")
 LISTED_JOBS = 30
+LONGEST_WAIT_FOR_PAGES_S = 0.25  # at each step, so that a busy server cannot starve a job
 
 
 @dataclass(frozen=True)
@@ -96,6 +97,8 @@ class Jobs:
         self._lanes: dict[str, queue.SimpleQueue] = defaultdict(queue.SimpleQueue)
         self._threads: dict[str, threading.Thread] = {}
         self._starting = threading.Lock()
+        self._pages_waiting = 0
+        self._pages_answered = threading.Condition()
 
     def submit(self, workspace: Workspace, kind: str, **arguments: Any) -> int:
         """Queue a job, unless the same one is already waiting."""
@@ -135,6 +138,12 @@ class Jobs:
         if row is not None:
             self.dismiss(workspace, job_id)
             self.submit(workspace, row.kind, **row.arguments)
+
+    def give_way(self, change: int) -> None:
+        """Count a page's request in (+1) or out (−1). Jobs share the GIL with it, so they pause."""
+        with self._pages_answered:
+            self._pages_waiting += change
+            self._pages_answered.notify_all()
 
     def close(self) -> None:
         """Stop at the next step. What was under way is later reported as interrupted."""
@@ -180,6 +189,10 @@ class Jobs:
         live = self._live[job_id]
 
         def progress(share: float, message: str) -> None:
+            with self._pages_answered:
+                self._pages_answered.wait_for(
+                    lambda: not self._pages_waiting, LONGEST_WAIT_FOR_PAGES_S
+                )
             if live.cancelled.is_set():
                 raise Cancelled if self._alive.is_locked else Closing
             live.share, live.message = share, message

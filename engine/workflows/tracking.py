@@ -14,7 +14,7 @@ from engine.motion.metrics import METRICS, Metric
 from engine.store.tables import SettingRow
 from engine.store.workspace import Workspace
 from engine.wording import counted
-from engine.workflows.assessing import Assessed, Cohort, assess_trial
+from engine.workflows.assessing import Assessed, Cohort, assessed_already
 from engine.workflows.catalogue import TrialInfo, find_task, list_trials
 from engine.workflows.models import recorded_with
 
@@ -152,7 +152,10 @@ def _deviation_band(workspace: Workspace, cohort: Cohort) -> Band | None:
     owner, record = workspace.unrestricted(), cohort.learned.record
     trials = recorded_with(list_trials(owner, record.task), record.device)
     used = [trial for trial in trials if trial.analysed.key in cohort.learned.model.norms.keys]
-    found = [assess_trial(owner, trial.id).trial.deviation() for trial in used]
+    assessed = assessed_already(owner, cohort.learned, used)
+    if len(assessed) < len(used):  # the background job is at them; doing it here would take long
+        return None
+    found = [assessment.trial.deviation() for assessment in assessed]
     distances = [distance for distance in found if distance is not None]
     return Band(0.0, median(distances), max(distances)) if len(distances) > 1 else None
 

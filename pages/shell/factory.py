@@ -6,7 +6,7 @@ from typing import Any
 import dash
 import plotly.io.json
 from dash import Dash
-from flask import Flask, Response
+from flask import Flask, Response, g, request
 from flask_caching import Cache
 from flask_compress import Compress
 
@@ -71,7 +71,21 @@ def create_app(workspace: Workspace, jobs: Jobs, site: Site) -> Dash:
     for part in parts:
         part.register(app)
     _add_security_headers(app, site)
+    _put_pages_first(server, jobs)
     return app
+
+
+def _put_pages_first(server: Flask, jobs: Jobs) -> None:
+    @server.before_request
+    def begin() -> None:
+        if request.path == "/_dash-update-component":
+            g.holds_up_jobs = True
+            jobs.give_way(+1)
+
+    @server.teardown_request
+    def end(_: BaseException | None) -> None:
+        if g.pop("holds_up_jobs", False):
+            jobs.give_way(-1)
 
 
 def _refuse(refusal: Refusal) -> Response:
