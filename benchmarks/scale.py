@@ -46,6 +46,7 @@ def prepare(folder: Path, size: int) -> Workspace:
             f"Simulating, importing, learning, assessing and validating {size} trials took "
             f"{time.perf_counter() - started:.0f} s."
         )
+    assessing.assess_all(workspace, TASK)  # an earlier run has learned the task again
     return workspace
 
 
@@ -119,7 +120,6 @@ def browse_during_learning(workspace: Workspace) -> list[str]:
         with ThreadPoolExecutor(PEOPLE_BROWSING) as people:
             waits, failures = np.concatenate(list(people.map(browse, range(PEOPLE_BROWSING)))).T
         memory = peak_megabytes(server)
-    assessing.assess_all(workspace, TASK)  # for the next run
     quantiles = (f"{1000 * np.quantile(waits, share):.0f}" for share in (0.5, 0.95))
     return [str(len(waits)), f"{failures.sum():.0f}", *quantiles, f"{memory:.0f}"]
 

@@ -1,6 +1,10 @@
-"""How many threads the numerical libraries may start."""
+"""What threads may cost, in time and in memory."""
 
+import ctypes
 import os
+import platform
+
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8
 
 
 def use_one_blas_thread() -> None:
@@ -11,3 +15,11 @@ def use_one_blas_thread() -> None:
     """
     for library in ("OPENBLAS", "OMP", "MKL"):
         os.environ.setdefault(f"{library}_NUM_THREADS", "1")
+
+
+def keep_the_heap_small() -> None:
+    """glibc gives each thread its own heap, and keeps what a job has freed, unless told not to."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
+        ctypes.CDLL(None).mallopt(M_MMAP_THRESHOLD, 2 << 20)
+        ctypes.CDLL(None).mallopt(M_TRIM_THRESHOLD, 8 << 20)

@@ -11,6 +11,7 @@ import click
 import waitress
 
 from engine.errors import Refusal
+from engine.threads import keep_the_heap_small
 from engine.workflows import upkeep
 from engine.workflows.accounts import has_accounts
 from engine.workflows.erasing import finish_erasing
@@ -38,6 +39,7 @@ def run(
         finish_erasing(workspace)
     except Refusal as refusal:
         click.echo(f"An erased record is not yet wiped from the disk: {refusal}", err=True)
+    keep_the_heap_small()
     jobs = Jobs(workspace, after=upkeep.catch_up)
     app = create_app(workspace, jobs, site)
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
