@@ -140,9 +140,7 @@ def _draw(cohort: Cohort, trial_id: int | None, chosen: Mapping[str, Any]) -> tu
     channel = None if chosen["channel"] == ALL_CHANNELS else chosen["channel"]
     points = exploring.cohort_points(cohort, channel, chosen["per"])
     space, structure = points.space, cohort.learned.model.structure
-    numbers = [str(at) for at in range(len(space.axis_names))]
-    asked = [chosen[name] for name in AXES if chosen[name] in numbers and len(numbers) > len(AXES)]
-    axes = [int(at) for at in dict.fromkeys([*asked, *numbers])][: len(AXES)]
+    axes = _axes(len(space.axis_names), [chosen[name] for name in AXES])
     titles = [name if "(" in name else f"{name} code" for name in space.axis_names]
     if space.explained:
         titles = [
@@ -174,6 +172,18 @@ def _draw(cohort: Cohort, trial_id: int | None, chosen: Mapping[str, Any]) -> tu
     sentence = f"{subject}: {said or _within_region(scatter, nouns)}"
     flat = figures.in_pairs(scatter, legend=flat_only)
     return sentence, solid, flat, "space-flat-only" if flat_only else "", space.axis_names, axes
+
+
+def _axes(count: int, asked: list[str | None]) -> list[int]:
+    """Each place keeps the axis that was asked for it, if it can; the rest take the first free."""
+    if count <= len(AXES):
+        return list(range(count))
+    known = {str(at): at for at in range(count)}
+    places = [
+        known.get(one or "") if one not in asked[:at] else None for at, one in enumerate(asked)
+    ]
+    free = (at for at in range(count) if at not in places)
+    return [next(free) if place is None else place for place in places]
 
 
 def _by_level(points: Points) -> tuple[list[Group], None]:

@@ -28,7 +28,7 @@ def demo_notice(view: View) -> Any:
     if any(job.busy and job.kind == "demo" for job in context.jobs().list(view.workspace)):
         return notice(
             "A simulated cohort is being prepared, so that every page has something to show. The "
-            "first time takes about a minute. You can add your own recordings meanwhile.",
+            "first time takes under a minute. You can add your own recordings meanwhile.",
             tone="plain",
         )
     if any(trial.simulated for trial in list_trials(view.workspace)):
