@@ -193,19 +193,19 @@ def _bulk_actions() -> Any:
 
 def _columns(can_edit: bool, dated: bool) -> list[dict[str, Any]]:
     columns: dict[str, dict[str, Any]] = {
-        "name": {"headerName": "Trial", "cellRenderer": "TrialLink", "flex": 2.4, "minWidth": 150},
-        "task": {"flex": 1.6, "minWidth": 104},
-        "trainee": {"flex": 1.2, "minWidth": 76},
+        "name": {"headerName": "Trial", "cellRenderer": "TrialLink", "flex": 3, "minWidth": 150},
+        "task": {"flex": 2.2, "minWidth": 104},
+        "trainee": {"flex": 1, "minWidth": 76},
         "attempt": {"flex": 0.8, "minWidth": 74},
         "level": {
             "cellEditor": "agSelectCellEditor",
             "cellEditorParams": {"values": ["", *LEVELS]},
             "minWidth": 104,
         },
-        "date": {"hide": not dated, "minWidth": 96},
+        "date": {"hide": not dated, "minWidth": 104},
         "score": {"flex": 0.6, "minWidth": 60},
         "seconds": {"headerName": "Seconds", "flex": 0.8, "minWidth": 78},
-        "holds": {"headerName": "Details", "flex": 1.9},
+        "holds": {"headerName": "Details", "flex": 1.6},
     }
     for name in EDITABLE if can_edit else ():
         columns[name] |= {"editable": True, "cellClass": "editable"}
