@@ -1,5 +1,6 @@
 """What a mentor has typed and not yet saved, kept so that no reload or second tab loses it."""
 
+import datetime as dt
 import json
 import secrets
 from dataclasses import dataclass
@@ -35,27 +36,40 @@ def new_sheet(trial_id: int, form: str, resumed: dict[str, Any] | None = None) -
 
 
 def latest_drafts(workspace: Workspace, trial_id: int) -> dict[str, dict[str, Any]]:
-    """The viewer's latest draft of each form. Once it is saved, an older one takes its place."""
+    """The viewer's latest draft of each form, in the order of typing.
+
+    Once one is saved, an older one of its form takes its place.
+    """
     if not workspace.viewer.can_edit:
         return {}
     with workspace.read() as session:
-        return {_form(draft): draft.content for draft in _drafts(workspace, session, trial_id)}
+        latest: dict[str, dict[str, Any]] = {}
+        for draft in _drafts(workspace, session, trial_id):
+            latest.pop(_form(draft), None)
+            latest[_form(draft)] = draft.content
+        return latest
 
 
-def keep_draft(workspace: Workspace, sheet: Sheet, content: dict[str, Any]) -> None:
-    """Replace the sheet's draft. Empty content discards it."""
+def keep_draft(
+    workspace: Workspace, sheet: Sheet, content: dict[str, Any], typed_at: dt.datetime | None = None
+) -> None:
+    """Replace the sheet's draft, unless that was typed later. Empty content discards it."""
     if len(json.dumps(content)) > LARGEST_DRAFT:
         raise Refusal("This is too long to keep; shorten it.")
     with workspace.write(quietly=True) as session:
         trial_row(session, sheet.trial_id)
         own = f"{sheet.form}/{sheet.token}"
-        for draft in _drafts(workspace, session, sheet.trial_id):
+        drafts = _drafts(workspace, session, sheet.trial_id)
+        if typed_at and any(draft.form == own and draft.created_at > typed_at for draft in drafts):
+            return
+        for draft in drafts:
             resumed = (_form(draft), digest_of(draft.content)) == (sheet.form, sheet.resumed)
             if draft.form == own or resumed:
                 session.delete(draft)
         if content:
-            author = workspace.viewer.name
-            session.add(DraftRow(trial_id=sheet.trial_id, author=author, form=own, content=content))
+            row = DraftRow(trial_id=sheet.trial_id, form=own, content=content, created_at=typed_at)
+            row.author = workspace.viewer.name
+            session.add(row)
 
 
 def _drafts(workspace: Workspace, session: Session, trial_id: int) -> list[DraftRow]:

@@ -1,5 +1,6 @@
 """What the page's buttons do. A form is open for as long as it has a draft."""
 
+import datetime as dt
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -20,6 +21,7 @@ from pages.review.feedback import wording_form
 from pages.review.widgets import read_span, span_attribute
 from pages.shell import context
 
+EPOCH = dt.datetime(1970, 1, 1)  # of the browser's clock, in UTC
 HANDLERS: dict[str, Callable[..., None]] = {}
 
 
@@ -69,8 +71,9 @@ def register(app: Dash) -> None:
         try:
             sheet, content = Sheet(**request.json["sheet"]), dict(request.json["content"])
             emptied = sheet.form == notes.NEW_NOTE and not content["text"]
-            keep_draft(context.workspace(), sheet, {} if emptied else content)
-        except (KeyError, TypeError, ValueError):
+            typed_at = EPOCH + dt.timedelta(milliseconds=request.json["typed_ms"])
+            keep_draft(context.workspace(), sheet, {} if emptied else content, typed_at)
+        except (KeyError, TypeError, ValueError, OverflowError):
             abort(400)
         except Refusal as refusal:
             abort(403, str(refusal))

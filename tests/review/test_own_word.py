@@ -1,3 +1,4 @@
+import datetime as dt
 from dataclasses import replace
 
 import pytest
@@ -67,6 +68,19 @@ def test_two_tabs_never_write_over_each_others_draft(workspace, trial):
     reloaded = new_sheet(trial.id, "note", {"text": "Mind the wrist"})
     keep_draft(workspace, reloaded, {})
     assert latest_drafts(workspace, trial.id) == {}
+
+
+def test_drafts_stand_in_the_order_of_typing_whichever_arrives_first(workspace, trial):
+    note, rating = new_sheet(trial.id, "note"), new_sheet(trial.id, "rating")
+    first, second, third = (dt.datetime(2027, 1, 1, 9, 0, second) for second in range(3))
+    keep_draft(workspace, note, {"text": "Mind the wrist"}, third)
+    keep_draft(workspace, note, {"text": "Mind"}, first)
+    keep_draft(workspace, rating, {"rater": "A"}, second)
+    keep_draft(workspace, new_sheet(trial.id, "note"), {"text": "Another tab"}, first)
+    assert list(latest_drafts(workspace, trial.id).items()) == [
+        ("rating", {"rater": "A"}),
+        ("note", {"text": "Mind the wrist"}),
+    ]
 
 
 def test_a_mentors_word_follows_its_moment_into_a_new_model(workspace, trial):

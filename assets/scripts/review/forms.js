@@ -16,7 +16,7 @@
   // `keepalive` lets a request outlive the page, but only one of under 64 kB.
   async function send(form) {
     unsent.delete(form);
-    const body = JSON.stringify(filled(form));
+    const body = JSON.stringify({ ...filled(form), typed_ms: form.typedMs });
     const headers = { "Content-Type": "application/json" };
     const request = { method: "POST", headers, body, keepalive: body.length < 16_000 };
     const kept = await fetch("/review/draft", request).then((answer) => answer.ok, () => false);
@@ -24,7 +24,7 @@
     if (!kept && form.isConnected) unsent.add(form);
   }
 
-  // One after another, so that an older draft never lands on a newer one.
+  // Resolves once all that was sent has arrived, so that no draft follows the action that ends it.
   review.flush = () => {
     clearTimeout(timer);
     sending = sending.then(() => Promise.all([...unsent].map(send)));
@@ -32,6 +32,8 @@
   };
 
   review.typed = (form) => {
+    // Requests overtake each other, so the server orders drafts by this.
+    form.typedMs = performance.timeOrigin + performance.now();
     unsent.add(form);
     clearTimeout(timer);
     timer = setTimeout(review.flush, QUIET_MS);
