@@ -5,7 +5,6 @@ Its `check` gets the number of confirmations, and fails with an AssertionError.
 """
 
 import hashlib
-import re
 import shutil
 import sqlite3
 import time
@@ -84,9 +83,7 @@ def trial_facts(workspace: Workspace) -> dict[str, Any]:
 def assessments(workspace: Workspace) -> str:
     # Through the store's packing, so that a fresh 2 and a stored 2.0 are alike.
     found = [assess_trial(workspace, trial.id) for trial in list_trials(workspace)]
-    text = repr([unpack(pack(one), Assessment).to_json() for one in found])
-    # On a first run, two processes can differ in the last digits.
-    return re.sub(r"-?\d+\.\d+(?:e[-+]\d+)?", lambda n: str(round(float(n[0]), 5) + 0), text)
+    return repr([unpack(pack(one), Assessment).to_json() for one in found])
 
 
 @contextmanager

@@ -14,6 +14,9 @@ PLAIN_ITERATIONS = 4
 PLAIN_SWEEPS = 8
 SWEEPS = 2
 ADAPTING_ROUNDS = 3
+# A kernel that is not inlined is optimised twice, for itself and within its caller. A fresh compile
+# runs one copy and a cached one the other, and with fast math their last digits differ.
+inlined = compiled(fastmath=True, forceinline=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +67,7 @@ def adapt_atoms(curves: Floats, atoms: Floats, product: float) -> Floats:
     return adapted
 
 
-@compiled(fastmath=True)
+@inlined
 def _descend(gram: Floats, corr: Floats, penalty: float, rows: Floats, sweeps: int) -> None:
     """Coordinate descent on many lassos that share a Gram matrix, one to a column of `rows`.
 
@@ -92,7 +95,7 @@ def _descend(gram: Floats, corr: Floats, penalty: float, rows: Floats, sweeps: i
                 row[t] = (source[t] - min(max(source[t], -penalty), penalty)) * inverse
 
 
-@compiled(fastmath=True)
+@inlined
 def _products(left: Floats, right: Floats) -> Floats:
     """left · rightᵀ. For a small result, calling BLAS costs more than the arithmetic."""
     if len(left) * len(right) > 64:
@@ -107,14 +110,14 @@ def _products(left: Floats, right: Floats) -> Floats:
     return result
 
 
-@compiled(fastmath=True)
+@inlined
 def _blend(target: Floats, keep: float, source: Floats, take: float) -> None:
     for j in range(len(target)):
         for t in range(target.shape[1]):
             target[j, t] = keep * target[j, t] + take * source[j, t]
 
 
-@compiled(fastmath=True)
+@inlined
 def _advance(new: Floats, kept: Floats, row: int, place: int, leap: float) -> None:
     """Keep a new row, at `place`, and leave there in `new` a point further along its step."""
     if place != row:

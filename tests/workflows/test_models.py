@@ -1,5 +1,4 @@
 import json
-import re
 
 import pytest
 from sqlalchemy import update
@@ -34,14 +33,7 @@ class Queue(list):
 
 def test_the_same_input_gives_the_same_assessment_also_after_a_restart(demo_workspace):
     trial = list_trials(demo_workspace, TASK)[0]
-    elsewhere = summary_text(demo_workspace, trial)
-    learning.learn(demo_workspace, TASK)
     before = summary_text(demo_workspace, trial)
-    # The fixture may come from another process, and on a first run the last digits can differ.
-    number = re.compile(r"-?\d+\.\d+(?:e[-+]\d+)?")
-    assert number.split(before) == number.split(elsewhere)
-    ours, theirs = (list(map(float, number.findall(text))) for text in (before, elsewhere))
-    assert ours == pytest.approx(theirs, rel=1e-7, abs=1e-7)
     learning.learn(demo_workspace, TASK)
     reopened = Workspace(demo_workspace.root)
     assert summary_text(reopened, trial) == before
