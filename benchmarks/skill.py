@@ -10,9 +10,10 @@ from sklearn.linear_model import LogisticRegression
 
 from benchmarks.real_data import TASKS, jigsaws_trials
 from benchmarks.tables import print_columns
-from engine.assessment.skill import estimate_skill, fit_skill
 from engine.assessment.skill.descriptors import descriptor, learn_scaling
+from engine.assessment.skill.estimating import estimate_skill
 from engine.assessment.skill.evidence import Figure, HoldOut
+from engine.assessment.skill.fitting import fit_skill
 from engine.assessment.skill.model import ScoreLimits, SkillModel
 from engine.assessment.skill.observing import Observer
 from engine.assessment.skill.validation import score_figures

@@ -24,9 +24,9 @@ from benchmarks.tensor_images_peers import (
     sparse_representation,
     stein_kernels,
 )
+from engine import StructuralDictionaryClassifier
 from engine.arrays import Floats, Ints
 from engine.resources import ROOT
-from engine.tensor import StructuralDictionaryClassifier
 
 BLOCKS_PER_TEXTURE, TRAINING_BLOCKS, DIGITS_PER_CLASS = 64, 5, 200
 PRINTED_WIDTH = 2 * np.pi

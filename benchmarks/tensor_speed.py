@@ -22,8 +22,8 @@ from benchmarks.tensor_speed_peer import (
     objective,
     random_covariances,
 )
+from engine import StructuralDictionaryClassifier, tensor_sparse_code
 from engine.arrays import Floats
-from engine.tensor import StructuralDictionaryClassifier, tensor_sparse_code
 
 LAM, SAME_OBJECTIVE = 1e-3, 1e-5
 SIZES = ((5, 25, 100), (14, 30, 20), (43, 70, 2))  # d, atoms, samples

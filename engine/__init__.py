@@ -4,9 +4,9 @@ from importlib import import_module
 from typing import Any
 
 _HOMES = {
-    "DualSparseCoding": "engine.dualsparse",
-    "StructuralDictionaryClassifier": "engine.tensor",
-    "tensor_sparse_code": "engine.tensor",
+    "DualSparseCoding": "engine.dualsparse.estimator",
+    "StructuralDictionaryClassifier": "engine.tensor.classifier",
+    "tensor_sparse_code": "engine.tensor.coding",
 }
 __all__ = ["DualSparseCoding", "StructuralDictionaryClassifier", "tensor_sparse_code"]
 

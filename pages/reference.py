@@ -4,7 +4,7 @@ from typing import Any
 
 import dash_mantine_components as dmc
 import numpy as np
-from dash import ALL, Dash, Input, Output, State, ctx, dcc, html
+from dash import Dash, Input, Output, State, dcc, html
 
 from engine.errors import Refusal
 from engine.motion.channels import channel_name, is_rotation
@@ -13,7 +13,7 @@ from engine.wording import counted
 from engine.workflows import models
 from engine.workflows.catalogue import TrialInfo, list_trials
 from pages.components import learned
-from pages.components.controls import keep_in_url, select
+from pages.components.controls import keep_in_url, on_press, select
 from pages.components.graph import graph
 from pages.components.layout import card, details, finding, heading, how_to_read, table, toolbar
 from pages.figures import atoms
@@ -85,11 +85,9 @@ def register(app: Dash) -> None:
         State("reference-task", "data"),
     )(lambda channel, task: _channel(task, channel))
 
-    @app.callback(Input({"reference-rule": ALL}, "n_clicks"), State("reference-task", "data"))
-    def learn_by_rule(_: list, task: str) -> None:
-        if ctx.triggered_id and ctx.triggered[0]["value"]:
-            rule = "experts" if ctx.triggered_id["reference-rule"] == "experts" else None
-            context.start_job("learn", task=task, rule=rule)
+    @on_press(app, "reference-rule", states=[State("reference-task", "data")])
+    def learn_by_rule(rule: str, task: str) -> None:
+        context.start_job("learn", task=task, rule=rule)
 
     @app.callback(
         Input("reference-learn-chosen", "n_clicks"),

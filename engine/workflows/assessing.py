@@ -50,14 +50,14 @@ def load_cohort(
     known = _recall_stored(workspace, learned, trials)
     assessed, left_out, waiting = [], [], 0
     if patience_s is None:
-        missing = sum(trial.id not in known for trial in trials)
+        missing = sum(_current(known, trial) is None for trial in trials)
         for_many = 0 if missing < len(trials) else PATIENCE_FOR_A_FIRST_S
         patience_s = PATIENCE_S if missing <= FEW_TRIALS else for_many
     deadline = time.monotonic() + patience_s
     for trial in trials:
         try:
             require_device(trial, learned.record.device)
-            if known.get(trial.id, ("",))[0] != trial.stamp and time.monotonic() >= deadline:
+            if _current(known, trial) is None and time.monotonic() >= deadline:
                 waiting += 1
             elif (assessment := _assessment(workspace, learned, trial, known)).unlike:
                 left_out.append((trial, assessment.unlike.text))
@@ -72,7 +72,7 @@ def assessed_already(
     workspace: Workspace, learned: Learned, trials: list[TrialInfo]
 ) -> list[Assessment]:
     known = _recall_stored(workspace, learned, trials)
-    return [known[t.id][1] for t in trials if known.get(t.id, ("",))[0] == t.stamp]
+    return [found for trial in trials if (found := _current(known, trial))]
 
 
 def assess_all(workspace: Workspace, task: str, progress: Progress = silent) -> None:
@@ -100,13 +100,18 @@ def unassessed(workspace: Workspace, task: str) -> list[TrialInfo]:
 Known = dict[int, tuple[str, Assessment]]  # by trial, with the trial's stamp
 
 
+def _current(known: Known, trial: TrialInfo) -> Assessment | None:
+    stamp, assessment = known.get(trial.id, (None, None))
+    return assessment if stamp == trial.stamp else None
+
+
 def _known(workspace: Workspace, learned: Learned) -> Known:
     return workspace.memory.recall(("assessments", learned.record.task), learned.record.id, dict)
 
 
 def _recall_stored(workspace: Workspace, learned: Learned, trials: list[TrialInfo]) -> Known:
     known = _known(workspace, learned)
-    wanted = [t.id for t in trials if known.get(t.id, ("",))[0] != t.stamp]
+    wanted = [trial.id for trial in trials if _current(known, trial) is None]
     if wanted:
         columns = select(AssessmentRow.trial_id, AssessmentRow.stamp, AssessmentRow.packed)
         stored = columns.filter_by(model_id=learned.record.id).where(
@@ -122,8 +127,8 @@ def _assessment(
     workspace: Workspace, learned: Learned, trial: TrialInfo, known: Known | None = None
 ) -> Assessment:
     known = _recall_stored(workspace, learned, [trial]) if known is None else known
-    if (found := known.get(trial.id)) and found[0] == trial.stamp:
-        return found[1]
+    if found := _current(known, trial):
+        return found
     assessment = assess(learned.model, trial.analysed)
     known[trial.id] = trial.stamp, assessment
     model_id, packed = learned.record.id, pack(assessment)

@@ -5,7 +5,6 @@ from dataclasses import asdict, dataclass, replace
 
 from sqlalchemy import delete, select
 
-from engine.assessment import skill
 from engine.assessment.skill.estimate import SkillEstimate
 from engine.assessment.skill.model import ScoreLimits, SkillModel
 from engine.errors import Refusal
@@ -32,6 +31,7 @@ class Checked:
 
 def validate(workspace: Workspace, task: str, progress: Progress = silent) -> None:
     """Fit and store the task's folds, unless the stored ones are current."""
+    from engine.assessment.skill.fitting import fit_skill
     from engine.workflows.compiling import announcing_compilation
 
     workspace.require_editor()
@@ -40,7 +40,7 @@ def validate(workspace: Workspace, task: str, progress: Progress = silent) -> No
         return
     device, trials = _cohort(workspace, task)
     with announcing_compilation(progress) as progress:
-        model = skill.fit_skill([t.analysed for t in trials], progress, _limits(workspace, trials))
+        model = fit_skill([t.analysed for t in trials], progress, _limits(workspace, trials))
     row = SkillModelRow(
         task=task, version=SKILL_VERSION, device=device, inputs=_inputs(trials), packed=pack(model)
     )
@@ -92,8 +92,10 @@ def estimate(workspace: Workspace, trial_id: int) -> SkillEstimate | None:
     record = models.model_records(workspace).get(trial.task)
 
     def compute() -> SkillEstimate:
+        from engine.assessment.skill.estimating import estimate_skill
+
         unlike = assess_trial(workspace, trial_id).unlike if record and record.usable else None
-        return skill.estimate_skill(checked.model, trial.analysed, unlike.text if unlike else None)
+        return estimate_skill(checked.model, trial.analysed, unlike.text if unlike else None)
 
     known: dict = workspace.memory.recall(("estimates", trial.task), (checked.id, record), dict)
     if known.get(trial_id, ("",))[0] != trial.stamp:

@@ -1,6 +1,6 @@
 """Controls whose values live in the URL."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import dash_mantine_components as dmc
@@ -56,14 +56,16 @@ def task_picker(view: View) -> Any:
     return select("task", "Task", {task: task_title(task) for task in view.tasks}, view.task)
 
 
-def on_press(app: Dash, kind: str, *states: State) -> Callable[[Callable[..., Any]], None]:
-    """Call a function with `value`, then the states, when a button `{kind: value}` is pressed."""
+def on_press(
+    app: Dash, *keys: str, states: Sequence[State] = ()
+) -> Callable[[Callable[..., Any]], None]:
+    """Call a function when a button whose id has these keys is pressed: its values, then states."""
 
     def register(act: Callable[..., Any]) -> None:
-        @app.callback(Input({kind: ALL}, "n_clicks"), *states)
+        @app.callback(Input(dict.fromkeys(keys, ALL), "n_clicks"), *states)
         def pressed(_: list, *values: Any) -> None:
             # Dash also calls when such a button merely appears.
             if ctx.triggered_id and ctx.triggered[0]["value"]:
-                act(ctx.triggered_id[kind], *values)
+                act(*(ctx.triggered_id[key] for key in keys), *values)
 
     return register

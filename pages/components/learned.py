@@ -4,13 +4,13 @@ from collections.abc import Callable
 from typing import Any
 
 import dash_mantine_components as dmc
-from dash import ALL, Dash, Input, ctx, html
+from dash import Dash, html
 
 from engine.wording import counted
 from engine.workflows import models
 from engine.workflows.assessing import Cohort
 from engine.workflows.catalogue import TrialInfo
-from pages.components.controls import task_picker, task_title
+from pages.components.controls import on_press, task_picker, task_title
 from pages.components.layout import details, empty_state, heading, link_button, notice
 from pages.shell import context
 from pages.shell.page import View, address
@@ -108,8 +108,6 @@ def left_out_note(cohort: Cohort) -> Any:
 
 
 def register(app: Dash) -> None:
-    @app.callback(Input({"learn": ALL, "place": ALL}, "n_clicks"))
-    def learn(_: list) -> None:
-        if ctx.triggered_id and ctx.triggered[0]["value"]:
-            task = ctx.triggered_id["learn"]
-            context.start_job("learn", task=task, **models.same_choice(context.workspace(), task))
+    @on_press(app, "learn", "place")
+    def learn(task: str, _place: str) -> None:
+        context.start_job("learn", task=task, **models.same_choice(context.workspace(), task))

@@ -3,7 +3,7 @@
 from typing import Any
 
 import dash_mantine_components as dmc
-from dash import ALL, Dash, Input, Output, State, ctx, dcc, html, no_update
+from dash import Dash, Input, Output, State, dcc, html, no_update
 
 from engine.errors import Refusal
 from engine.viewer import ROLES
@@ -12,6 +12,7 @@ from engine.workflows import accounts
 from engine.workflows.accounts import Account
 from engine.workflows.catalogue import list_trials
 from engine.workflows.opening import Workspace
+from pages.components.controls import on_press
 from pages.components.layout import badge, card, finding, link_button, table, toolbar
 from pages.people import dialog
 from pages.shell import access, context
@@ -22,6 +23,7 @@ RIGHTS = {
     "mentor": "Sees and edits every trial.",
     "trainee": "Sees only their own trials, reviews and progress.",
 }
+NEW_ACCOUNT = ""  # in place of a name, which is never empty
 PASSWORD_ADVICE = f"At least {accounts.SHORTEST_PASSWORD} characters."
 
 
@@ -45,7 +47,7 @@ def layout(workspace: Workspace) -> Any:
         finding(f"{counts[0]}, {counts[1]} and {counts[2]} can sign in."),
         html.Div(table(["Name", "Role", "Sees", "Change"], rows), className="people-accounts"),
         dialog.dialog("account"),
-        actions=dmc.Button("Add an account", id="people-add"),
+        actions=dmc.Button("Add an account", id={"people-manage": NEW_ACCOUNT}),
     )
 
 
@@ -186,14 +188,12 @@ def register(app: Dash) -> None:
     # The sidebar, too, has to learn who is signed in.
     app.clientside_callback("() => location.reload()", Input("people-first-made", "data"))
 
-    @app.callback(Input("people-add", "n_clicks"), Input({"people-manage": ALL}, "n_clicks"))
-    def open_account(*_: Any) -> None:
+    @on_press(app, "people-manage")
+    def open_account(name: str) -> None:
         listed = accounts.list_accounts(context.workspace())
-        if not (ctx.triggered_id and ctx.triggered[0]["value"]):
-            return
-        if ctx.triggered_id == "people-add":
+        if name == NEW_ACCOUNT:
             _show_new()
-        elif found := [one for one in listed if one.name == ctx.triggered_id["people-manage"]]:
+        elif found := [one for one in listed if one.name == name]:
             _show_existing(found[0])
         else:
             context.redraw_page()
@@ -204,15 +204,10 @@ def register(app: Dash) -> None:
         Input("people-role", "value"),
     )
 
-    @app.callback(
-        Input({"people-do": ALL}, "n_clicks"),
-        State("people-name", "value"),
-        State("people-role", "value"),
-        State("people-trainee", "value"),
-        State("people-password", "value"),
-    )
-    def change(_: list, name: str, role: str, trainee: str | None, password: str) -> None:
-        if ctx.triggered_id and ctx.triggered[0]["value"]:
-            asked = ctx.triggered_id["people-do"], name or "", role, trainee, password or ""
-            if dialog.attempt("account", lambda: _change(*asked)):
-                context.redraw_page()
+    typed = [State(f"people-{field}", "value") for field in ("name", "role", "trainee", "password")]
+
+    @on_press(app, "people-do", states=typed)
+    def change(action: str, name: str, role: str, trainee: str | None, password: str) -> None:
+        asked = action, name or "", role, trainee, password or ""
+        if dialog.attempt("account", lambda: _change(*asked)):
+            context.redraw_page()

@@ -99,7 +99,7 @@ def register(app: Dash) -> None:
 
     fields = (State(f"progress-{name}", "value") for name in MARK_FIELDS)
 
-    @on_press(app, "progress-set", place, State("progress-was", "data"), *fields)
+    @on_press(app, "progress-set", states=[place, State("progress-was", "data"), *fields])
     def set_mark(action: str, where: dict[str, Any], was: dict[str, Any], *typed: Any) -> None:
         values: list[Any] = [value if isinstance(value, int | float) else None for value in typed]
         mark = Mark(*values) if action == "save" else None

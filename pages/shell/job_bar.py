@@ -3,11 +3,12 @@
 from typing import Any
 
 import dash_mantine_components as dmc
-from dash import ALL, Dash, Input, Output, State, ctx, dcc, html, no_update, set_props
+from dash import Dash, Input, Output, State, dcc, html, no_update, set_props
 
 from engine.viewer import Viewer
 from engine.workflows import upkeep
 from engine.workflows.jobs import UNFINISHED, Job
+from pages.components.controls import on_press
 from pages.shell import context
 from pages.shell.registry import PAGES
 
@@ -71,13 +72,12 @@ def register(app: Dash) -> None:
         Input("jobs-ended", "data"),
     )
 
-    @app.callback(Input({"job": ALL, "action": ALL}, "n_clicks"))
-    def act(_: list) -> None:
-        if ctx.triggered_id and ctx.triggered[0]["value"]:
-            jobs = context.jobs()
-            action = {"Cancel": jobs.cancel, "Run again": jobs.retry, "Dismiss": jobs.dismiss}
-            action[ctx.triggered_id["action"]](context.workspace(), ctx.triggered_id["job"])
-            context.watch_jobs()
+    @on_press(app, "job", "action")
+    def act(job_id: int, action: str) -> None:
+        jobs = context.jobs()
+        actions = {"Cancel": jobs.cancel, "Run again": jobs.retry, "Dismiss": jobs.dismiss}
+        actions[action](context.workspace(), job_id)
+        context.watch_jobs()
 
 
 def _states(jobs: list[Job]) -> dict[str, str]:

@@ -6,8 +6,9 @@ from dataclasses import asdict, replace
 import numpy as np
 import pytest
 
-from engine.assessment.skill import estimate_skill, fit_skill
+from engine.assessment.skill.estimating import estimate_skill
 from engine.assessment.skill.features import push_phrase
+from engine.assessment.skill.fitting import fit_skill
 from engine.assessment.skill.model import ScoreLimits, SkillModel
 from engine.errors import Refusal
 from engine.motion.recording import Hand, samples
