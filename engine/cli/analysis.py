@@ -42,28 +42,34 @@ def trials(task: str | None) -> None:
     help="Take this trainee's trials as the reference. May be repeated.",
 )
 @click.option("--experts", is_flag=True, help="Take the trials marked expert as the reference.")
-@click.option("--automatic", is_flag=True, help="Drop the settings saved on the Method page.")
+@click.option(
+    "--automatic",
+    is_flag=True,
+    help="Drop the last choice of reference, and the settings saved on the Method page.",
+)
 def learn(task: str, trainees: tuple[str, ...], experts: bool, automatic: bool) -> None:
     """Learn a task's reference, assess its trials, and validate the skill estimates.
 
-    The default reference is the best-rated quarter or, without scores, the experts.
+    The last choice of reference is kept. Until one is made, it is the best-rated quarter or,
+    without scores, the experts.
     """
     from engine.workflows.catalogue import find_task
     from engine.workflows.learning import trials_by
+    from engine.workflows.models import same_choice
     from engine.workflows.summaries import model_summary
 
     if trainees and experts:
         raise click.UsageError("Give --reference or --experts, not both.")
     workspace = open_workspace()
     task = find_task(workspace, task)
-    run_job(
-        workspace,
-        "learn",
-        task=task,
-        rule="experts" if experts else None,
-        reference_ids=trials_by(workspace, task, trainees),
-        settings={} if automatic else None,
-    )
+    choice: dict[str, Any]
+    if trainees:
+        choice = {"reference_ids": trials_by(workspace, task, trainees)}
+    elif experts:
+        choice = {"rule": "experts"}
+    else:
+        choice = {} if automatic else same_choice(workspace, task)
+    run_job(workspace, "learn", task=task, settings={} if automatic else None, **choice)
     run_job(workspace, "assess", task=task)
     run_job(workspace, "validate", task=task)
     summary = model_summary(workspace, task)

@@ -207,6 +207,7 @@ class ModelRow(Fitted, Base):
     __table_args__ = FRESH_IDS
     reference_ids: Mapped[list[Any]]
     rule: Mapped[str]
+    by_default: Mapped[bool]
     settings: Mapped[dict[str, Any]]
     packed: Mapped[Packed]
 

@@ -50,6 +50,7 @@ class ModelRecord:
     created_at: dt.datetime
     device: str
     rule: Rule
+    by_default: bool  # no other was asked for, so it follows the default as scores arrive
     reference_ids: tuple[int, ...]
     settings: ReferenceSettings
     inputs: dict[str, str]
@@ -114,7 +115,7 @@ def out_of_date(workspace: Workspace, task: str) -> str | None:
 def same_choice(workspace: Workspace, task: str) -> dict[str, Any]:
     """The arguments with which `learn` repeats the task's last choice of reference."""
     last = model_records(workspace).get(task)
-    if last is None:
+    if last is None or last.by_default:
         return {}
     if last.rule != "chosen":
         return {"rule": last.rule}
@@ -133,11 +134,11 @@ def _change_since(owner: Workspace, record: ModelRecord) -> str | None:
         return "Gesture labels or boundaries have been added or changed since."
     if record.rule != "chosen":
         try:
-            picked = [trial.id for trial in pick_reference(trials, record.rule)[0]]
+            picked, rule = pick_reference(trials, None if record.by_default else record.rule)
         except Refusal:
-            picked = []
-        if set(picked) != set(record.reference_ids):
-            return f"By now, {RULE_PHRASES[record.rule]} would be a different set."
+            picked, rule = [], record.rule
+        if {trial.id for trial in picked} != set(record.reference_ids):
+            return f"By now, {RULE_PHRASES[rule]} would be a different set."
     return None
 
 

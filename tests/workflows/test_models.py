@@ -1,11 +1,12 @@
 import json
 
 import pytest
-from sqlalchemy import update
+from sqlalchemy import select, update
 
+from engine.cli import analysis
 from engine.errors import Refusal
 from engine.motion.trial import Gesture
-from engine.store.tables import ModelRow, TrialRow
+from engine.store.tables import ModelRow, RatingRow, TrialRow
 from engine.store.workspace import Workspace
 from engine.workflows import assessing, deleting, demo, editing, learning, models, skill, upkeep
 from engine.workflows.catalogue import list_tasks, list_trials, trial_info
@@ -75,6 +76,33 @@ def test_emptying_the_bin_removes_files_and_models_but_not_the_mentors_choice(de
     assert skill.load_skill(workspace, TASK) is None
     upkeep.catch_up(workspace, queue := Queue())
     assert queue == [("learn", {"task": TASK, "reference_ids": [t.id for t in trials[1:3]]})]
+
+
+def test_the_command_keeps_a_mentors_choice_until_told_to_drop_it(demo_workspace, monkeypatch):
+    asked = []
+    monkeypatch.setattr(analysis, "run_job", lambda _, kind, **given: asked.append(given))
+    _, other = reference_and_other(demo_workspace)
+    learning.learn(demo_workspace, TASK, reference_ids=[other.id])
+    for options in ((), ("--automatic",)):
+        assert command(demo_workspace.root, "learn", TASK, *options).exit_code == 0
+    assert [given for given in asked if "settings" in given] == [
+        {"task": TASK, "settings": None, "reference_ids": [other.id]},
+        {"task": TASK, "settings": {}},
+    ]
+
+
+def test_experts_taken_for_want_of_scores_give_way_when_scores_arrive(demo_workspace):
+    workspace = demo_workspace
+    learning.learn(workspace, TASK, rule="experts")
+    assert models.same_choice(workspace, TASK) == {"rule": "experts"}
+    with workspace.read() as session:
+        ratings = list(session.scalars(select(RatingRow.id)))
+    deleting.move_to_bin(workspace, "rating", ratings)
+    learning.learn(workspace, TASK)
+    assert models.model_records(workspace)[TASK].rule == "experts"
+    deleting.restore_from_bin(workspace, "rating", ratings)
+    assert "best-rated" in models.out_of_date(workspace, TASK)
+    assert models.same_choice(workspace, TASK) == {}
 
 
 def test_a_model_of_another_version_is_learned_again(demo_workspace):

@@ -41,6 +41,7 @@ def upgrade() -> None:
         "models",
         sa.Column("reference_ids", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("rule", sa.String(), nullable=False),
+        sa.Column("by_default", sa.Boolean(), nullable=False),
         sa.Column("settings", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("task", sa.String(), nullable=False),
