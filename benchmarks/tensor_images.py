@@ -46,12 +46,13 @@ def fitted(estimator: BaseEstimator) -> Method:
 
 
 OURS = {
-    name: fitted(StructuralDictionaryClassifier(name.lower()))
+    "SDL2, our default": fitted(StructuralDictionaryClassifier()),
+    "TSC, our rule": fitted(StructuralDictionaryClassifier("tsc")),
+} | {
+    f"{name}, the paper's rule": fitted(
+        StructuralDictionaryClassifier(name.lower(), decision="linear")
+    )
     for name in ("TSC", "TSCwD", "SDL1", "SDL2")
-}
-VARIANTS = {
-    "SDL2, `keep_scale=False`": fitted(StructuralDictionaryClassifier(keep_scale=False)),
-    'SDL2, `decision="divergence"`': fitted(StructuralDictionaryClassifier(decision="divergence")),
 }
 PEERS = {
     "logE-SR": partial(sparse_representation, log_euclidean_kernels),
@@ -89,7 +90,7 @@ def textures() -> None:
     ]
     print_header("Brodatz accuracy, %", *[f"{count} textures" for count in TEXTURES])
     nearest = {"pyRiemann nearest neighbour": fitted(KNearestNeighbor(1))}
-    for name, method in (OURS | VARIANTS | PEERS | nearest).items():
+    for name, method in (OURS | PEERS | nearest).items():
         print_row(name, *[spread(100 - errors(method, column)) for column in columns])
 
 
@@ -116,7 +117,7 @@ def features() -> None:
             by_draw = zip(*(splits(*o, training, DIGITS_PER_CLASS) for o in options), strict=True)
             columns[f"{name}, {percent}%"] = [max(draw, key=_training_score) for draw in by_draw]
     print_header("USPS error, %, other features", *columns)
-    for name in ("SDL2", "pyRiemann tangent space, C = 100"):
+    for name in ("SDL2, our default", "pyRiemann tangent space, C = 100"):
         print_row(name, *[spread(errors((OURS | PEERS)[name], c)) for c in columns.values()])
 
 
@@ -132,7 +133,9 @@ def figure() -> None:
     print_header("USPS error, %, after iteration", *[str(iteration) for iteration in shown])
     styles = {"TSCwD": ("#0072b2", "o"), "SDL1": ("#e69f00", "x"), "SDL2": ("#009e73", "s")}
     for name, (colour, marker) in styles.items():
-        learner = StructuralDictionaryClassifier(name.lower(), max_iter=shown[-1], tol=0)
+        learner = StructuralDictionaryClassifier(
+            name.lower(), decision="linear", max_iter=shown[-1], tol=0
+        )
         curves = []
         for S, y, test, truth in column:
             stages = [copy(stage) for stage in learner.staged_fit(S, y)]

@@ -36,8 +36,8 @@ class StructuralDictionaryClassifier(ClassifierMixin, TransformerMixin, BaseEsti
     lam, eta, gamma : The weights of sparsity, incoherence and the classifier's error.
     ridge : The penalty on the linear classifier's weights.
     keep_scale : Whether a matrix's overall size counts, beside its shape.
-    decision : "linear" reads one code with the linear classifier. "divergence" codes against each
-        class's atoms alone, and takes the class that fits best.
+    decision : "divergence" codes against each class's atoms alone, and takes the class that fits
+        best. "linear", the paper's rule, reads one code with the linear classifier.
     max_iter, tol : Learning stops once an iteration gains less than `tol` of the first objective,
         on average over three. Reaching `max_iter` first gives a `ConvergenceWarning`.
     random_state : Draws the first atoms from the training matrices.
@@ -75,7 +75,7 @@ class StructuralDictionaryClassifier(ClassifierMixin, TransformerMixin, BaseEsti
         gamma: float = 1.0,
         ridge: float = 0.1,
         keep_scale: bool = True,
-        decision: str = "linear",
+        decision: str = "divergence",
         max_iter: int = 50,
         tol: float = 1e-2,
         random_state: int | np.random.RandomState | None = 0,

@@ -7,10 +7,21 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from engine.arrays import Floats, Ints
-from engine.tensor.matrices import bordered, checked_matrices
+from engine.tensor.matrices import (
+    bordered,
+    checked_matrices,
+    cholesky,
+    geometric_mean,
+    map_eigenvalues,
+    relative_logarithms,
+    symmetric,
+)
 
 if TYPE_CHECKING:
     from engine.tensor.coding import Solution
+
+# Classes are compared on this power of the matrices, so that no single direction decides.
+FLATTENING = 0.25
 
 
 @dataclass(frozen=True)
@@ -29,12 +40,22 @@ class TensorDictionary:
         Atom i's share of S is xᵢ tr(S⁻¹Aᵢ) / d. A row sums to at most 1, the rest being what the
         atoms leave unexplained.
         """
-        return self._solve(S, self.atoms, n_jobs).shares
+        return self._solve(self._checked(S), self.atoms, n_jobs).shares
 
     def divergences(self, S: ArrayLike, n_jobs: int | None = None) -> Floats:
-        """(N, classes): the coding objective when only one class's atoms may be used."""
-        own = (self.atoms[self.atom_classes == c] for c in range(len(self.weights)))
-        return np.column_stack([self._solve(S, atoms, n_jobs).objectives for atoms in own])
+        """(N, classes): the coding objective when only one class's atoms may be used.
+
+        Under Ŝ ⪯ S it favours small atoms, so it is added to that of the inverses, which favours
+        large ones.
+        """
+        root = cholesky(geometric_mean(self.atoms))
+        logarithms = [relative_logarithms(each, root) for each in (self._checked(S), self.atoms)]
+        total = np.zeros((len(logarithms[0]), len(self.weights)))
+        for power in (FLATTENING, -FLATTENING):
+            samples, atoms = (symmetric(map_eigenvalues(np.exp, power * log)) for log in logarithms)
+            for c, column in enumerate(total.T):
+                column += self._solve(samples, atoms[self.atom_classes == c], n_jobs).objectives
+        return total
 
     def scores(self, shares: Floats) -> Floats:
         """(N, classes): the largest score in a row names the predicted class."""
@@ -44,11 +65,13 @@ class TensorDictionary:
         """(N, classes): the shares of each class's atoms, summed."""
         return shares @ np.eye(len(self.weights))[self.atom_classes]
 
-    def _solve(self, S: ArrayLike, atoms: Floats, n_jobs: int | None) -> "Solution":
+    def _checked(self, S: ArrayLike) -> Floats:
+        return checked_matrices(S, "S", size=self.atoms.shape[1])
+
+    def _solve(self, samples: Floats, atoms: Floats, n_jobs: int | None) -> "Solution":
         # Imported here, so that reading a stored dictionary does not load numba.
         from engine.tensor.coding import solve_codes
 
-        samples = checked_matrices(S, "S", size=atoms.shape[1])
         if self.keep_scale:
             samples, atoms = bordered(samples), bordered(atoms)
         return solve_codes(samples, atoms, self.lam, n_jobs=n_jobs)

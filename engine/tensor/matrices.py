@@ -95,11 +95,16 @@ def bordered(matrices: Floats) -> Floats:
     return result
 
 
-def geometric_mean(matrices: Floats) -> Floats:
-    """The log-Euclidean mean, taken where the arithmetic mean is I so that units play no part."""
-    root = np.linalg.cholesky(matrices.mean(axis=0))
+def relative_logarithms(matrices: Floats, root: Floats) -> Floats:
+    """The logarithm of each matrix, in the frame where root rootᵀ is I."""
     factors = np.linalg.solve(root, np.linalg.cholesky(matrices))
     # Singular values of the factors stay positive where small eigenvalues would round below zero.
     vectors, values, _ = np.linalg.svd(factors)
-    logarithms = (vectors * 2 * np.log(values)[:, None, :]) @ vectors.mT
-    return symmetric(root @ map_eigenvalues(np.exp, logarithms.mean(axis=0)) @ root.T)
+    return (vectors * 2 * np.log(values)[:, None, :]) @ vectors.mT
+
+
+def geometric_mean(matrices: Floats) -> Floats:
+    """The log-Euclidean mean, taken where the arithmetic mean is I so that units play no part."""
+    root = cholesky(matrices.mean(axis=0))
+    mean = relative_logarithms(matrices, root).mean(axis=0)
+    return symmetric(root @ map_eigenvalues(np.exp, mean) @ root.T)

@@ -51,6 +51,15 @@ def test_every_method_tells_couplings_apart(method, decision):
     assert (model.n_iter_ == 0) == (method == "tsc")
 
 
+def test_the_divergence_is_the_same_to_an_atom_and_back():
+    """For two atoms, one a class, on which the one-sided objective is lopsided."""
+    pair = np.array([np.eye(4), np.diag([50.0, 1, 1, 1])])
+    found = fit("tsc", pair, ["round", "long"], lam=0).dictionary_.divergences(pair)
+    ratio, dimensions = 50**0.25, 5  # with the corner
+    too_small = np.log(ratio) + 1 / ratio - 1
+    assert np.fliplr(found) == pytest.approx(dimensions * too_small * (1 - np.eye(2)), abs=1e-5)
+
+
 def test_tsc_takes_its_atoms_from_their_own_class():
     model = fit("tsc")
     for atom, owner in zip(model.dictionary_.atoms, model.dictionary_.atom_classes, strict=True):
