@@ -42,11 +42,11 @@ def open_file(
             "a ROS bag or a PLUS sequence."
         )
     found = recognise(open_sheet(path, suffix), progress)
-    if isinstance(found, Source) or not found.sheet.code_pages:
+    if isinstance(found, Source) or found.sheet.is_unicode:
         return found
     if code_page:
         return recognise(open_sheet(path, suffix, code_page), progress)
-    require_western(path, found.sheet.code_pages)
+    require_western(path)
     return found
 
 

@@ -6,7 +6,7 @@ import io
 import re
 import zipfile
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
@@ -43,8 +43,7 @@ class Sheet:
     delimiter: str | None  # None: runs of spaces
     notes: tuple[str, ...] = ()
     path: Path | None = None  # of a text file
-    # If it is not Unicode: how well each code page fits, the best first.
-    code_pages: dict[str, float] = field(default_factory=dict)
+    is_unicode: bool = True
 
     def slices(self, characters: int = SLICE_CHARACTERS) -> Iterator[tuple[int, list[str]]]:
         """Some lines at a time, after the first's number. A last line end gives an empty line."""
@@ -126,16 +125,17 @@ def open_sheet(path: Path, suffix: str, code_page: str = WESTERN) -> Sheet:
 
     with path.open("rb") as file:
         start = file.read(ENCODING_SAMPLE_BYTES)
-    found = chardet.detect_all(
+    best = chardet.detect(
         start,
-        ignore_threshold=True,
         max_bytes=ENCODING_SAMPLE_BYTES,
         include_encodings=UNICODE + CODE_PAGES,
         compat_names=False,
-    )
-    if (best := found[0]["encoding"]) is None:
+    )["encoding"]
+    if best is None:
         raise Refusal("It is not text that can be read; save it as CSV in UTF-8, or as Excel.")
-    encoding = code_page if best in CODE_PAGES else best.replace("ascii", "utf-8")
+    # Which code page it is, a few names cannot show, so the guess at that is not used.
+    is_unicode = best.startswith(("ascii", "utf"))
+    encoding = best.replace("ascii", "utf-8") if is_unicode else code_page
     opener: Callable[[], IO[str]] = partial(path.open, encoding=encoding, errors="replace")
     filled = (line for _, line in Sheet(opener, None).lines() if not NO_DATA.match(line))
     head = list(islice(filled, HEAD_ROWS))
@@ -147,10 +147,8 @@ def open_sheet(path: Path, suffix: str, code_page: str = WESTERN) -> Sheet:
     dialect = Detector().detect(sample, delimiters=[",", ";", "\t", "|", " "])
     if dialect is None:
         raise Refusal("Its columns cannot be told apart; save it as CSV or as Excel.")
-    fits = {each["encoding"]: each["confidence"] for each in found if best in CODE_PAGES}
-    code_pages = {page: fit for page, fit in fits.items() if page in CODE_PAGES}
     return Sheet(
-        opener, (dialect.delimiter or "").strip(" ") or None, path=path, code_pages=code_pages
+        opener, (dialect.delimiter or "").strip(" ") or None, path=path, is_unicode=is_unicode
     )
 
 

@@ -25,10 +25,6 @@ def sheet_facts(
 ) -> list[Fact]:
     """The rows that can be used. The report is told of the others."""
     remarks = list(found.sheet.notes)
-    if found.sheet.code_pages and not answers.encoding:
-        remarks.append(
-            "It was read as Western European text; if names look wrong, save it as CSV UTF-8."
-        )
     if isinstance(found, LabelSheet):
         facts = [
             Fact("labels", own.trial, {"in_frames": own.in_frames, "spans": own.spans}, own.line)

@@ -141,3 +141,17 @@ def test_whole_numbers_may_be_frames_or_seconds(tmp_path):
 def test_labels_that_contradict_themselves(tmp_path, line, cause):
     with pytest.raises(Refusal, match=f"Line 2 {cause}"):
         labels(tmp_path, f"1 30 G1\n{line}\n")
+
+
+@pytest.mark.parametrize(
+    ("name", "code_page"),
+    [
+        *((name, "cp1250") for name in ("Kovač", "Kamiński", "Dębski")),
+        *((name, "cp1257") for name in ("Jānis", "Eglė", "Pēteris")),
+        *(("Hélène", "cp1252"), ("Ян", "cp1251"), ("Yıldız", "cp1254"), ("林", "big5")),
+        ("René", "mac-roman"),
+    ],
+)
+def test_one_name_in_a_code_page_is_not_guessed(tmp_path, name, code_page):
+    with pytest.raises(Unanswered, match=rf"“{name}” \({code_page}\)"):
+        roster(tmp_path, f"trainee,level\n{name},E\nAnn Lee,N\n".encode(code_page))
