@@ -24,7 +24,7 @@ MAPPING_OPTIONS = (
     click.option("--left", metavar="NAME", help=f"The left hand. {HAND_HELP}"),
     click.option("--right", metavar="NAME", help="The right hand, likewise."),
     click.option("--time", metavar="COLUMN", help="The column of times, or none to go by --rate."),
-    click.option("--time-unit", metavar="s|ms|us|ns", help="The unit of the times."),
+    click.option("--time-unit", metavar="s|ms|us|ns|min", help="The unit of the times."),
     click.option(
         "--orientation",
         metavar="KIND",
@@ -66,7 +66,7 @@ def inspect(file: Path, **said: Any) -> None:
 @click.command("import", cls=Command)
 @click.argument("paths", nargs=-1, required=True, type=click.Path(path_type=Path))
 @mapping_options
-@click.option("--task", help="The recordings' task, if their names do not give it.")
+@click.option("--task", help="The recordings' task, whatever their names say.")
 @click.option("--trainee", help="The recordings' trainee, likewise.")
 @click.option("--dates", metavar="day-first|month-first", help="How a roster writes 03/04/2024.")
 @click.option("--label-times", metavar="frames|seconds", help="What gesture labels count.")

@@ -7,12 +7,16 @@ import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 
-MISSING = {"", "-", "--", "–", "—", "?", "na", "n/a", "nan", "-nan", "null", "none", "missing"}
+MISSING = {
+    *("", "-", "--", "–", "—", "?", ".", "na", "n/a", "n.a.", "<na>", "null", "none", "missing"),
+    *("nan", "-nan", "nan(ind)", "-nan(ind)"),
+}
 UNIT_WORDS = {
     *("s", "sec", "seconds", "ms", "us", "μs", "ns", "m", "cm", "mm", "in", "deg", "degrees"),
     *("rad", "radians", "unit", "units", "text", "hz"),
 }
-_SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]?")
+# A spreadsheet's errors, in any language, and NaN as older Windows programs write it.
+_ERROR = re.compile(r"#[A-Z/0]+[!?]?|#[^\s!?]+[!?]|-?1[.,]#[A-Z]+0*")
 _TERMINAL_CODE = re.compile(r"\x1b\[[0-9;]*m")
 _WORD = re.compile(r"[^\W\d_]+|\d+")
 _PLAIN = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|[-+]?inf(inity)?", re.IGNORECASE)
@@ -41,7 +45,7 @@ def key(name: str) -> str:
 
 
 def is_missing(cell: str) -> bool:
-    return cell.lower() in MISSING or bool(_SPREADSHEET_ERROR.fullmatch(cell))
+    return cell.lower() in MISSING or bool(_ERROR.fullmatch(cell))
 
 
 def number(cell: str, decimal_comma: bool = False) -> float | None:
@@ -89,7 +93,11 @@ def date_readings(cell: str) -> dict[str, dt.date]:
     if re.fullmatch(r"[2-7]\d{4}([.,]\d+)?", cell):
         day = _EXCEL_DAY_ZERO + dt.timedelta(days=int(cell[:5]))
         return {"day-first": day, "month-first": day}
-    in_figures = re.match(r"(\d\d?)[-./ ]+(\d\d?)[-./ ]+\d", cell)
+    cell = re.sub(r"^(\d\d)(\d\d)(\d\d)$", r"\1/\2/\3", cell)
+    # A weekday or a time may come first.
+    in_figures = re.match(
+        r"(?:[^\W\d]+[., ]+|\d+:[\d:]+,? )?(\d\d?)[-./ ]+(\d\d?)[-./ ]+\d+(?![\d:])", cell
+    )
     readings = {}
     for order, day_first in (("day-first", True), ("month-first", False)):
         try:

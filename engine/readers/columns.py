@@ -19,6 +19,7 @@ DURATIONS = {
     "ms": r"ms|msecs?|millis|milliseconds?",
     "us": r"us|μs|usecs?|micros|microseconds?",
     "ns": r"ns|nsecs?|nanos|nanoseconds?",
+    "min": r"mins?|minutes?",
 }
 ANGLES = {"degrees": r"deg|degrees?", "radians": r"rad|radians?"}
 SIDE_WORDS: dict[str, Side] = {
@@ -67,7 +68,7 @@ def time_columns(names: Sequence[str]) -> list[str]:
         rest = [w for w in parts if not any(re.fullmatch(u, w) for u in DURATIONS.values())]
         if "stamp" in parts or "timestamp" in parts:
             ranked.append((0, name))
-        elif rest in (["t"], ["time"]) or (parts and not rest):
+        elif rest in (["t"], ["time"]) or (parts and not rest and parts != ["min"]):
             ranked.append((1, name))
         elif {"time", "elapsed", "datetime", "date"} & set(parts) and "delta" not in parts:
             ranked.append((2, name))

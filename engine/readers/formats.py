@@ -1,17 +1,18 @@
 """Telling what a file is."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from engine.errors import Refusal
 from engine.progress import Progress, silent
-from engine.readers import names
+from engine.readers import cells, names
 from engine.readers.columns import named_tools
 from engine.readers.labels import LabelSheet, find_labels
 from engine.readers.layouts import table_source
 from engine.readers.mapping import Source
 from engine.readers.plus import plus_source
 from engine.readers.rosters import RosterSheet, find_roster
-from engine.readers.sheets import WIDE_COLUMNS, WORKBOOKS, Sheet, open_sheet
+from engine.readers.sheets import WIDE_COLUMNS, WORKBOOKS, Sheet, open_sheet, open_sheets
 from engine.readers.spellings import require_western
 from engine.readers.tables import Table
 
@@ -41,7 +42,7 @@ def open_file(
             f"Files ending in {suffix} are not read; use a table (CSV, text or Excel), "
             "a ROS bag or a PLUS sequence."
         )
-    found = recognise(open_sheet(path, suffix), progress)
+    found = _first_recognised(open_sheets(path, suffix), progress)
     if isinstance(found, Source) or found.sheet.is_unicode:
         return found
     if code_page:
@@ -50,12 +51,29 @@ def open_file(
     return found
 
 
+def _first_recognised(
+    sheets: Iterable[Sheet], progress: Progress
+) -> Source | RosterSheet | LabelSheet:
+    """A workbook may start with a cover sheet."""
+    refusals = []
+    for sheet in sheets:
+        try:
+            return recognise(sheet, progress)
+        except Refusal as refusal:
+            refusals.append(refusal)
+    raise refusals[0]
+
+
 def recognise(sheet: Sheet, progress: Progress = silent) -> Source | RosterSheet | LabelSheet:
     if sheet.head and len(sheet.head[-1][1]) <= WIDE_COLUMNS:
         labels = find_labels(sheet)
         # A row of two scores and a name looks like a label, so a header goes first.
         found = labels if labels and labels.header else find_roster(sheet) or labels
-        # A recording may also have columns for its trainee and task.
-        if found and not (found.header and named_tools(found.header[1])):
+        if found and not _names_positions(sheet):
             return found
     return table_source(Table(sheet, progress))
+
+
+def _names_positions(sheet: Sheet) -> bool:
+    """A recording may give its trainee and task too, in columns or in rows above its header."""
+    return any(named_tools(row) for _, row in sheet.head if not any(map(cells.is_number, row)))

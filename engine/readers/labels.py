@@ -17,7 +17,7 @@ _ROLES = {
     "end": {"end", "stop", "last", "to", "offset"},
     "label": {"gesture", "label", "surgeme", "step", "action", "phase", "annotation"},
 }
-_GESTURE = re.compile(r"G\d+", re.IGNORECASE)
+_GESTURE = re.compile(r"G ?0*(\d+)", re.IGNORECASE)
 _CLOCK = re.compile(r"(?:(\d{1,3}):)?(\d{1,4}):(\d\d(?:[.,]\d+)?)")
 
 Label = tuple[float, float, str]
@@ -42,20 +42,29 @@ class LabelSheet:
     def read(self, file_name: str, answers: Answers) -> list[Labels]:
         trials: dict[str, list[tuple[int, Label]]] = defaultdict(list)
         trial, on_clock = names.labelled_trial(file_name), False
+        # A trial or a gesture that is typed in two ways is still one.
+        first_trials: dict[str, str] = {}
+        first_labels: dict[str, str] = {}
         for count, (line, row) in enumerate(self.sheet.rows()):
             limits.check_rows(count, limits.SHEET_ROWS)
             if line <= (self.header[0] if self.header else 0) or cells.is_units(row):
+                continue
+            if self.header and row == self.header[1]:
                 continue
             said = {role: "".join(row[place : place + 1]) for role, place in self.places.items()}
             if not self.header and self.sheet.delimiter is None:
                 said["label"] = " ".join(row[2:])
             if not self.header and not trials and not _is_label(row):
+                if "duration" in cells.words(" ".join(row[1:2])):
+                    raise Refusal("It gives each gesture's duration; give its end instead.")
                 continue  # a title
             # A name written once stands for the rows below it, as merged cells do.
             trial = names.stem(said["trial"]) if said.get("trial") else trial
+            trial = first_trials.setdefault(trial.casefold(), trial)
             start, end = self._time(said["start"], line), self._time(said["end"], line)
             on_clock |= ":" in said["start"]
-            label = said["label"].upper() if _GESTURE.fullmatch(said["label"]) else said["label"]
+            label = f"G{code[1]}" if (code := _GESTURE.fullmatch(said["label"])) else said["label"]
+            label = first_labels.setdefault(label.casefold(), label)
             if not label or end < start:
                 fault = "ends before it starts" if label else "names no gesture"
                 raise Refusal(f"Line {line} {fault}; correct it.")
@@ -101,6 +110,7 @@ class LabelSheet:
 def find_labels(sheet: Sheet) -> LabelSheet | None:
     for line, row in sheet.head:
         places: dict[str, int] = {}
+        labels = []
         for place, title in enumerate(row):
             said = set(cells.words(title)) | {re.sub("frame|time", "", cells.key(title))}
             role = next((role for role, words in _ROLES.items() if said & words), None)
@@ -108,8 +118,15 @@ def find_labels(sheet: Sheet) -> LabelSheet | None:
                 role = None
             if role or cells.key(title) in TRIAL_COLUMNS:
                 places.setdefault(role or "trial", place)
+            if role == "label":
+                # A gesture goes before a phase or a step, and its name before its number.
+                is_number = cells.is_number("".join(sheet.head[-1][1][place : place + 1]))
+                labels.append((not said & {"gesture", "surgeme"}, is_number, place))
         if places.keys() >= _ROLES.keys():
-            return LabelSheet(sheet, (line, row), places)
+            # A roster may say when each trial started and ended, and in which phase of a course.
+            if min(labels)[0] and "level" in map(cells.key, row):
+                return None
+            return LabelSheet(sheet, (line, row), places | {"label": min(labels)[2]})
     if 2 * sum(_is_label(row) for _, row in sheet.head) > len(sheet.head):
         return LabelSheet(sheet, None, {"start": 0, "end": 1, "label": 2})
     return None

@@ -10,7 +10,7 @@ from engine.motion.recording import Side
 from engine.readers.cells import key
 
 MILLIMETRES = {"m": 1000.0, "cm": 10.0, "mm": 1.0, "in": 25.4}
-SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
+SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60.0}
 NONE = "none"  # as an answer: the file has no such thing, or it is to be left out
 _AXES = ("xyz", "zyx", "xzy", "yxz", "yzx", "zxy", "zyz", "zxz")
 # By the number of columns. Euler axes are in the columns' order: small letters turn about fixed

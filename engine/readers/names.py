@@ -11,13 +11,18 @@ UNASSIGNED_TASK = "Unassigned"
 UNKNOWN_TRAINEE = "Unknown"
 VIDEOS = (".avi", ".mp4", ".mov", ".mkv", ".m4v", ".webm", ".mpg", ".wmv")
 _SUFFIX = re.compile(
-    r"(\.(igs|seq))?\.(txt|csv|tsv|dat|log|xlsx|xlsm|xls|ods|bag|db3|mcap|mha|mhd"
+    r"(\.(igs|seq|txt|csv))?\.(txt|csv|tsv|tab|dat|log|xlsx|xlsm|xls|ods|bag|db3|mcap|mha|mhd"
     + "".join(f"|{suffix[1:]}" for suffix in VIDEOS)
     + ")$",
     re.IGNORECASE,
 )
-_HAND = re.compile(r"(^|[ _.-])(left|right)([ _-]?hand)?(?=$|[ _.-])|[_-]([lr])$", re.IGNORECASE)
-_LABELS = re.compile(r"[ _.-](labels?|gestures?|transcri(pt|ption)s?|annotations?)$", re.IGNORECASE)
+_HAND = re.compile(
+    r"(^|[ _.-]\(?|(?-i:(?<=[a-z\d])(?=[LR])))(left|right)([ _-]?hand)?\)?(?=$|[ _.-])|[_-]([lr])$",
+    re.IGNORECASE,
+)
+_LABELS = re.compile(
+    r"([ _.-](labels?|gestures?|transcri(pt|ption)s?|annotations?))+$", re.IGNORECASE
+)
 _CAMERA = re.compile(r"[ _.-](capture|cam|camera|video) ?\d*$", re.IGNORECASE)
 _PATTERNS = (
     r"(?P<task>.+)_(?P<trainee>S\d+)_T(?P<attempt>\d{1,4})",  # COMPASS
@@ -39,6 +44,12 @@ def suffix(file_name: str) -> str:
 
 def base_name(file_name: str) -> str:
     return tidy(file_name.replace("\\", "/").rsplit("/", 1)[-1])
+
+
+def folders(file_name: str) -> tuple[str, ...]:
+    """The folders and zips that a file lies in."""
+    parts = file_name.replace("\\", "/").split("/")[:-1]
+    return tuple(re.sub(r"(?i)\.zip$", "", tidy(part)) for part in parts if part.strip(". "))
 
 
 def stem(file_name: str) -> str:

@@ -17,16 +17,27 @@ TRIAL_COLUMNS = ("trial", "trialname", "trialid", "file", "filename", "recording
 _PERSON = "trainee|subject|participant|surgeon|student|resident|person|operator|user"
 _COLUMNS = {
     "trial": "|".join(TRIAL_COLUMNS),
-    "trainee": f"({_PERSON})(name|id|code)?|fullname",
+    "trainee": f"({_PERSON})(name|id|code|no|number)?|fullname",
     "name": "name",
     "task": "(task|exercise)(name)?",
     "attempt": "attempt(no|number)?|trial(no|number)",
-    "level": "(skill|experience|expertise|selfproclaimed)?level|experience|expertise|skill",
-    "date": "(trial|session|recording)?date(recorded)?|day",
+    "level": "(skill|experience|expertise|selfproclaimed)?level",
+    "date": "(trial|session|recording)?date(recorded|of(trial|session|recording))?",
     "rubric": "rubric|scale",
     "rater": "rater|assessor|ratedby",
 }
-_TOTAL = {"score", "total", "rating", "sum"}
+# These may also head years of practice or the day of a course, so their cells must bear them out.
+_VAGUE = {"level": "experience|expertise|skill", "date": "day"}
+_SCORE = {"score", "rating"}
+_TOTAL = {*_SCORE, "total", "sum"}
+# More of these is not better, so their totals are no scores.
+_MEASURE = re.compile("(time|duration|error|path|distance|length|movement|hour|year|case)s?")
+# An item's number, and a range such as (1-5), /30 or (max 30).
+_ASIDE = re.compile(
+    r"^\d+[.)]|[(\[](max\w*|out of|to|[^A-Za-z()\[\]])*[)\]]|(/|out of) ?\d+$", re.IGNORECASE
+)
+_RATER = re.compile(r"(rater|assessor)[ _]?(\d+|[A-Z]\b)", re.IGNORECASE)
+_ATTEMPT = re.compile(r"(?:t|trial|attempt|#)? ?(\d{1,3})", re.IGNORECASE)
 _LEVELS = {
     **{
         spelling: level
@@ -60,6 +71,7 @@ class Entry:
     trial: str | None
     facts: dict[str, Any]  # trainee, task, attempt, level and date, where given
     scores: list[dict[str, Any]]  # rubric, rater, total and items
+    folders: tuple[str, ...] = ()  # where the trial is named by its file's path
 
 
 @dataclass
@@ -84,6 +96,11 @@ class RosterSheet:
         if not rows:
             raise Refusal("It has no rows below its header; add one for each trial.")
         reader = _RowReader(self.header[1], rows, self.sheet.decimal_comma, answers, scales)
+        if reader.unused and len(reader.used) < 2:
+            raise Refusal(
+                f"Its columns ({', '.join(reader.unused)}) are not understood; "
+                "name them as a template does."
+            )
         roster = Roster(unused=reader.unused)
         for line, row in rows:
             try:
@@ -101,8 +118,8 @@ def find_roster(sheet: Sheet) -> RosterSheet | None:
     meta = [
         line
         for line, row in sheet.head
-        if 3 < len(filled := list(filter(None, row))) <= len(_JIGSAWS_HEADER)
-        and filled[1].upper() in ("N", "I", "E")
+        if 3 < len(filled := _meta_cells(row)) <= len(_JIGSAWS_HEADER)
+        and cells.key(filled[1]) in _LEVELS
         and cells.is_number(filled[-1])
     ]
     # A header names a trial or a person, and at least one thing about them.
@@ -119,14 +136,23 @@ def find_roster(sheet: Sheet) -> RosterSheet | None:
     return None
 
 
+def _meta_cells(row: list[str]) -> list[str]:
+    """A meta file's tabs are doubled, and may be mixed with spaces."""
+    filled = list(filter(None, row))
+    return filled if len(filled) == len(_JIGSAWS_HEADER) else " ".join(filled).split()
+
+
+def _titled(header: list[str], pattern: str) -> list[int]:
+    plain = (re.sub(r"[(\[](?!of ).*", "", title).replace("#", " number") for title in header)
+    return [place for place, title in enumerate(plain) if re.fullmatch(pattern, cells.key(title))]
+
+
 def _places(header: list[str]) -> dict[str, int]:
-    places: dict[str, int] = {}
-    for place, title in enumerate(header):
-        plain = cells.key(re.sub(r"[(\[].*", "", title))
-        for role, pattern in _COLUMNS.items():
-            if re.fullmatch(pattern, plain):
-                places.setdefault(role, place)
-    return places
+    return {
+        role: found[0]
+        for role, pattern in (*_VAGUE.items(), *_COLUMNS.items())
+        if (found := _titled(header, pattern))
+    }
 
 
 def _is_score(title: str) -> bool:
@@ -144,14 +170,23 @@ class _RowReader:
     ) -> None:
         self.header, self.decimal_comma, self.scales = header, decimal_comma, scales
         self.places = _places(header)
+        self._settle_vague(rows)
         self._settle_keys(rows)
         self.items = {name: self._item_places(name) for name in scales}
         self.totals = self._total_places()
         self.default_rubric = answers.rubric
         self.date_order = self._date_order(rows, answers)
-        used = {*self.places.values(), *self.totals}
-        used |= {place for items in self.items.values() for place in items.values()}
-        self.unused = [title for place, title in enumerate(header) if title and place not in used]
+        self.used = {*self.places.values(), *self.totals}
+        self.used |= {place for items in self.items.values() for place in items.values()}
+        self.unused = [title for at, title in enumerate(header) if title and at not in self.used]
+
+    def _settle_vague(self, rows: list[Row]) -> None:
+        for role, pattern in _VAGUE.items():
+            if self.places.get(role) in _titled(self.header, pattern) and not any(
+                cells.key(cell) in _LEVELS if role == "level" else cells.date_readings(cell)
+                for cell in {self._cell(row, role) for _, row in rows}
+            ):
+                del self.places[role]
 
     def _settle_keys(self, rows: list[Row]) -> None:
         """A column called "name" may hold either kind, and "trial" may count attempts."""
@@ -160,20 +195,28 @@ class _RowReader:
             of_trials = any(
                 names.identity(names.stem(self._at(row, place))).task for _, row in rows
             )
-            role = "trial" if "trainee" in places or of_trials else "trainee"
-            places.setdefault(role, place)
-        if places.keys() >= {"trial", "trainee"} and "attempt" not in places:
-            numbers = [self._at(row, places["trial"]) for _, row in rows]
-            if (
-                all(re.fullmatch(r"\d\d?", n) for n in numbers)
-                and cells.key(self.header[places["trial"]]) == "trial"
-            ):
-                places["attempt"] = places.pop("trial")
+            # Beside a trainee's number, it is their name.
+            is_named = "trainee" in places and not _titled(
+                self.header, f"({_PERSON})(id|code|no|number)"
+            )
+            places.setdefault("trial" if is_named or of_trials else "trainee", place)
+        for place in _titled(self.header, "trial")[:1]:
+            files = [other for other in _titled(self.header, _COLUMNS["trial"]) if other != place]
+            numbers = filter(None, (self._at(row, place) for _, row in rows))
+            is_counted = files or ("trainee" in places and "attempt" not in places)
+            if is_counted and all(map(_ATTEMPT.fullmatch, numbers)):
+                del places["trial"]
+                if files:
+                    places["trial"] = files[0]
+                else:
+                    places["attempt"] = place
 
     def _item_places(self, rubric: str) -> dict[str, int]:
         def plain(title: str) -> str:
             return "".join(
-                w for w in cells.words(title) if w not in ("and", "of", cells.key(rubric))
+                word
+                for word in cells.words(_ASIDE.sub("", title))
+                if word not in ("and", "of", cells.key(rubric))
             )
 
         titles = {plain(title): place for place, title in enumerate(self.header)}
@@ -192,10 +235,12 @@ class _RowReader:
         }
         is_rosma = {"filename", "time", "errors", "score"} <= set(map(cells.key, self.header))
         for place, title in enumerate(self.header):
-            title = re.sub(r"[(\[][^A-Za-z]*[)\]]", "", title)  # such as "(6-30)"
-            rest = " ".join(word for word in cells.words(title) if word not in _TOTAL)
+            title = _ASIDE.sub("", _RATER.sub("", title))
+            said = cells.words(title)
+            rest = " ".join(word for word in said if word not in _TOTAL)
             rubric = self._rubric_named(rest)
-            if place not in taken and (rubric or set(cells.words(title)) & _TOTAL):
+            is_total = _TOTAL & set(said) and not any(map(_MEASURE.fullmatch, said))
+            if place not in taken and (rubric or _SCORE & set(said) or is_total):
                 totals[place] = rubric or ("ROSMA" if is_rosma else title.strip() if rest else None)
         return totals
 
@@ -224,12 +269,12 @@ class _RowReader:
     def _cell(self, row: list[str], role: str) -> str:
         place = self.places.get(role, len(row))
         # "Na" is missing as a number, but a name as a person.
-        is_name = role == "trainee" and row[place : place + 1] == ["Na"]
-        return "Na" if is_name else self._at(row, place)
+        is_name = role == "trainee" and row[place : place + 1] in (["Na"], ["Nan"])
+        return row[place] if is_name else self._at(row, place)
 
     def entry(self, line: int, row: list[str]) -> Entry:
         if self.header is _JIGSAWS_HEADER:
-            row = list(filter(None, row))  # its tabs are doubled
+            row = _meta_cells(row)
             if len(row) != len(self.header):
                 raise Refusal(f"has {len(row)} values where 9 are expected; correct it.")
         if any(row[len(self.header) :]):
@@ -248,12 +293,15 @@ class _RowReader:
             facts["level"] = _LEVELS[cells.key(level)]
         if date := self._cell(row, "date"):
             facts["date"] = self._date(date).isoformat()
-        if (attempt := self._number(row, self.places.get("attempt", len(row)))) is not None:
+        counted = _ATTEMPT.fullmatch(self._cell(row, "attempt"))
+        place = self.places.get("attempt", len(row))
+        if (attempt := int(counted[1]) if counted else self._number(row, place)) is not None:
             if attempt % 1 or not 0 < attempt < 1e6:
                 raise Refusal(f"has the attempt {attempt:g}; number attempts from 1.")
             facts["attempt"] = int(attempt)
         facts = {role: value for role, value in facts.items() if value}
-        return Entry(line, names.stem(trial) if trial else None, facts, self._scores(row))
+        name = names.stem(trial) if trial else None
+        return Entry(line, name, facts, self._scores(row), names.folders(trial))
 
     def _date(self, cell: str) -> dt.date:
         readings = cells.date_readings(cell)
@@ -266,6 +314,8 @@ class _RowReader:
         if not (cell := self._at(row, place)):
             return None
         value = cells.number(cell, self.decimal_comma)
+        if value is None:  # two people may have typed in one sheet
+            value = cells.number(cell, not self.decimal_comma)
         if value is None or not math.isfinite(value):
             raise Refusal(
                 f"has {cells.shown(cell)} under {cells.shown(self.header[place])}, where a number "
@@ -285,24 +335,25 @@ class _RowReader:
         # Rubrics may share an item's name, so marks alone imply only the one that they fit best.
         best = max(marks, key=lambda rubric: len(marks[rubric]), default="")
         implied = stated or (best if len(marks.get(best, ())) > 1 else UNNAMED_SCALE)
-        totals: dict[str, float | None] = {}
+        own = self._cell(row, "rater")
+        totals: dict[tuple[str, str], float | None] = {}  # by rubric and rater
         for place, rubric in self.totals.items():
-            if (total := self._number(row, place)) is not None:
-                totals.setdefault(rubric or implied, total)
+            rater = named[0] if (named := _RATER.search(self.header[place])) else own
+            total, scale = self._number(row, place), rubric or implied
+            if total is not None and totals.setdefault((scale, rater), total) != total:
+                raise Refusal(
+                    f"has two different {scale} totals; give each rater a row, with a rater column."
+                )
         for rubric, given in marks.items():
             if given and (rubric == implied or len(given) == len(self.scales[rubric].items)):
-                totals.setdefault(rubric, None)
+                totals.setdefault((rubric, own), None)
+        scores = []
         # Of scales that are used equally often the first counts, so the columns' order must not.
-        order = sorted(totals, key=lambda rubric: (rubric not in self.scales, rubric))
-        return [
-            {
-                "rubric": rubric,
-                "rater": self._cell(row, "rater"),
-                "total": self._checked_total(rubric, totals[rubric], marks.get(rubric, {})),
-                "items": marks.get(rubric, {}),
-            }
-            for rubric in order
-        ]
+        for rubric, rater in sorted(totals, key=lambda key: (key[0] not in self.scales, key)):
+            items = marks.get(rubric, {}) if rater == own else {}
+            total = self._checked_total(rubric, totals[rubric, rater], items)
+            scores.append({"rubric": rubric, "rater": rater, "total": total, "items": items})
+        return scores
 
     def _checked_total(self, rubric: str, total: float | None, marks: dict[str, float]) -> float:
         if (scale := self.scales.get(rubric)) is None:

@@ -220,7 +220,7 @@ class _Planner:
             return "s"
         values = self._sample(name)
         middle = np.median(values) if len(values) else 0
-        dated = [unit for unit, size in SECONDS.items() if EPOCH_S[0] < middle * size < EPOCH_S[1]]
+        dated = [u for u, s in SECONDS.items() if s <= 1 and EPOCH_S[0] < middle * s < EPOCH_S[1]]
         steps = np.diff(values)
         step = float(np.median(np.abs(steps[steps != 0]))) if steps.any() else 1.0
         if stated := columns.unit_in([f"time {name}"], columns.DURATIONS):

@@ -18,6 +18,7 @@ from engine.readers.archives import ZIP_ERRORS
 from engine.readers.mapping import CODE_PAGES, WESTERN
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 SLICE_CHARACTERS = 1 << 19
 HEAD_CHARACTERS = 1 << 14
 LINES_IN_A_CELL = 50
@@ -116,15 +117,25 @@ class Sheet:
 
 
 def open_sheet(path: Path, suffix: str, code_page: str = WESTERN) -> Sheet:
-    """`code_page` is for text that is not Unicode."""
+    return next(open_sheets(path, suffix, code_page))
+
+
+def open_sheets(path: Path, suffix: str, code_page: str = WESTERN) -> Iterator[Sheet]:
+    """A workbook's sheets, or a text file as one. `code_page` is for text that is not Unicode."""
     limits.check_size(path.stat().st_size, limits.TABLE_BYTES)
-    if suffix in WORKBOOKS:
-        return _open_workbook(path)
+    with path.open("rb") as file:
+        start = file.read(ENCODING_SAMPLE_BYTES)
+    # Instruments call their text files .xls, so that Excel opens them.
+    if suffix in WORKBOOKS and (suffix != ".xls" or start.startswith(WORKBOOK_STARTS)):
+        yield from _open_workbook(path)
+    else:
+        yield _open_text(path, start, code_page)
+
+
+def _open_text(path: Path, start: bytes, code_page: str) -> Sheet:
     import chardet
     from clevercsv import Detector
 
-    with path.open("rb") as file:
-        start = file.read(ENCODING_SAMPLE_BYTES)
     best = chardet.detect(
         start,
         max_bytes=ENCODING_SAMPLE_BYTES,
@@ -152,8 +163,8 @@ def open_sheet(path: Path, suffix: str, code_page: str = WESTERN) -> Sheet:
     )
 
 
-def _open_workbook(path: Path) -> Sheet:
-    from python_calamine import CalamineError, CalamineWorkbook
+def _open_workbook(path: Path) -> Iterator[Sheet]:
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     try:
         if zipfile.is_zipfile(path):
@@ -162,8 +173,9 @@ def _open_workbook(path: Path) -> Sheet:
             limits.check_size(size, limits.WORKBOOK_BYTES, "Unpacked, the workbook")
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
             sheets = [
-                workbook.get_sheet_by_name(name, load_merged_cells=False)
-                for name in workbook.sheet_names
+                workbook.get_sheet_by_name(about.name, load_merged_cells=False)
+                for about in workbook.sheets_metadata
+                if about.visible == SheetVisibleEnum.Visible
             ]
     except (CalamineError, *ZIP_ERRORS, OSError, ValueError) as error:
         raise Refusal(
@@ -173,19 +185,16 @@ def _open_workbook(path: Path) -> Sheet:
     filled = [sheet for sheet in sheets if sheet.height]
     if not filled:
         raise Refusal("The workbook is empty; save it again.")
-    # A cover sheet is not the table.
-    chosen = next((sheet for sheet in filled if min(sheet.height, sheet.width) > 1), filled[0])
+    for sheet in [sheet for sheet in filled if min(sheet.height, sheet.width) > 1] or filled:
+        note = f"Only the sheet “{sheet.name}” was read; save any other as a file of its own."
+        yield _as_sheet(sheet.iter_rows(), (note,) if len(filled) > 1 else ())
+
+
+def _as_sheet(rows: Iterator[list[Any]], notes: tuple[str, ...]) -> Sheet:
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(
-        map(_as_text, row) for row in chosen.iter_rows()
-    )
-    notes = [f"Only the sheet “{chosen.name}” was read; save any other as a file of its own."]
+    csv.writer(text, lineterminator="\n").writerows(map(_as_text, row) for row in rows)
     content = text.getvalue().encode()
-    return Sheet(
-        lambda: io.TextIOWrapper(io.BytesIO(content), encoding="utf-8"),
-        ",",
-        tuple(notes if len(filled) > 1 else ()),
-    )
+    return Sheet(lambda: io.TextIOWrapper(io.BytesIO(content), encoding="utf-8"), ",", notes)
 
 
 def _as_text(value: Any) -> str:
@@ -193,4 +202,6 @@ def _as_text(value: Any) -> str:
         return repr(value).removesuffix(".0")
     if isinstance(value, dt.timedelta):
         return repr(value.total_seconds())
-    return " ".join(str(value).split())
+    text = " ".join(str(value).split())
+    # A number typed as text must not change how the true numbers around it are read.
+    return text.replace(",", ".") if re.fullmatch(r"-?\d+,\d+", text) else text

@@ -1,4 +1,7 @@
+import io
+
 import pytest
+from xlsxwriter import Workbook
 
 from benchmarks.real_data import SCALES
 from engine.errors import Refusal
@@ -26,6 +29,11 @@ def test_scores_that_start_with_two_numbers_are_no_labels(tmp_path):
     assert (entry.trial, entry.scores[0]["total"]) == ("a", 12)
 
 
+def before(titles, cells):
+    header, *rows = ROSTER.splitlines()
+    return "\n".join([f"{titles},{header}", *(f"{cells},{row}" for row in rows)])
+
+
 def dated(first, second):
     return ROSTER.replace("2024-03-14", first).replace("2024-04-02", second)
 
@@ -43,6 +51,15 @@ def dated(first, second):
         ROSTER.replace("trial,trainee", "File Name,Participant ID").replace("\na,", "\na.csv,"),
         ROSTER.replace("OSATS", "GRS total (6-30)"),
         ROSTER.replace("OSATS", "OSATS,Start date,End date,Phase"),
+        ROSTER.replace("OSATS", "OSATS score /30"),
+        ROSTER.replace("OSATS", "OSATS total (max 30),Total time"),
+        ROSTER.replace(",", ";").replace(";13", ";13,0"),
+        before("Experience,Day", "5,Monday"),
+        before("Date (of birth)", "1990-01-02"),
+        before("Trial", "1").replace(",trial,", ",File,"),
+        before("Start time,End time,Phase", "10:00,10:05,1"),
+        dated("Thu 14/03/2024", "10:15 02/04/2024"),
+        dated("140324", "020424"),
         dated("14/03/2024", "02/04/2024"),
         dated("3/14/24", "4/2/24"),
         dated("14.03.2024", "2.4.2024"),
@@ -99,6 +116,14 @@ def test_a_bad_row_costs_only_itself(tmp_path, good, bad, cause):
             "OSATS",
             20,
         ),
+        ("a  N 13  3 2 1 2 2 3\nb\tN\t9\t1\t1\t1\t2\t2\t2\nc\tE\t9\t1\t1\t1\t2\t2\t2", "OSATS", 13),
+        ("a,Novice,13,3,2,1,2,2,3", "OSATS", 13),
+        (
+            "trial,1. Tissue,2. Handling,Time & motion (1-5),Flow,Overall,Final product\na"
+            + ",3" * 6,
+            "OSATS",
+            18,
+        ),
         ("File_name,Time,Errors,Score\na,80,2,95", "ROSMA", 95),
         ("trial,rubric,score\na,osats,12", "OSATS", 12),
         ("trial,score\na,87", "Score", 87),
@@ -117,6 +142,9 @@ def test_a_score_has_its_rubric(tmp_path, content, rubric, total):
         ("first_frame,last_frame,label\n0,29,G1\n30,59,G2\n", True),
         ("start_s,end_s,gesture\n0,30,G1\n30,60,G2\n", False),
         ("from,to,step\n0:00,0:30,G1\n0:30,1:00,G2\n", False),
+        ("start (min),end (min),gesture\n0,0.5,G 1\n0.5,1,G02\n", False),
+        ("step,start_s,end_s,gesture_id,gesture\n7,0,30,1,G1\n8,30,60,2,G2\n", False),
+        ("trial,start_s,end_s,gesture\none,0,30,G1\nOne,30,60,G2\n", False),
         ("start (ms),end (ms),gesture\n0,30000,G1\n30000,60000,G2\n", False),
     ],
 )
@@ -155,3 +183,42 @@ def test_labels_that_contradict_themselves(tmp_path, line, cause):
 def test_one_name_in_a_code_page_is_not_guessed(tmp_path, name, code_page):
     with pytest.raises(Unanswered, match=rf"“{name}” \({code_page}\)"):
         roster(tmp_path, f"trainee,level\n{name},E\nAnn Lee,N\n".encode(code_page))
+
+
+def test_each_rater_may_have_a_column(tmp_path):
+    (entry,) = roster(tmp_path, "trial,OSATS rater 1,OSATS (rater 2)\na,20,24\n").entries
+    assert [tuple(score.values())[:3] for score in entry.scores] == [
+        ("OSATS", "rater 1", 20),
+        ("OSATS", "rater 2", 24),
+    ]
+    assert "two different" in roster(tmp_path, "trial,OSATS,OSATS\na,20,24\n").problems[0]
+
+
+@pytest.mark.parametrize("attempt", ["2", "002", "T02"])
+def test_a_trial_column_may_count_attempts(tmp_path, attempt):
+    content = f"Subject ID,Name,Trial,OSATS\nB,Ann Lee,{attempt},20\nC,Bo Ek,,\n"
+    entry = roster(tmp_path, content).entries[0]
+    assert (entry.trial, entry.facts) == (None, {"trainee": "B", "attempt": 2})
+
+
+def test_what_would_be_misread_is_refused(tmp_path):
+    with pytest.raises(Refusal, match=r"\(Total errors\) are not understood"):
+        roster(tmp_path, "trial,Total errors\na,2\n")
+    with pytest.raises(Refusal, match="duration"):
+        labels(tmp_path, "start_s,duration_s,gesture\n0,1.5,G1\n1.5,2,G2\n")
+
+
+def test_a_workbooks_table_lies_behind_its_cover_and_hidden_sheets(tmp_path):
+    sheets = {
+        "cover": [["Course", "Spring"], ["Room", "Lab"]],
+        "old": [["trial", "score"], ["a", 1]],
+        "new": [["trial", "score"], ["a", "26,5"], ["b", 13.125]],
+    }
+    with Workbook(content := io.BytesIO()) as workbook:
+        for name, rows in sheets.items():
+            sheet = workbook.add_worksheet(name)
+            for line, row in enumerate(rows):
+                sheet.write_row(line, 0, row)
+        workbook.get_worksheet_by_name("old").hide()
+    found = open_file(write(tmp_path, "a", content.getvalue()), "a.xlsx").read(Answers(), SCALES)
+    assert [entry.scores[0]["total"] for entry in found.entries] == [26.5, 13.125]
