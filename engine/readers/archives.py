@@ -14,9 +14,10 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from engine.errors import Refusal
-from engine.readers import limits
+from engine.readers import limits, names
 
 LITTER = {"__macosx", "thumbs.db", "desktop.ini"}
+UTF8_FLAG = 0x800
 ZIP_ERRORS = (
     zipfile.BadZipFile,
     zlib.error,
@@ -51,7 +52,7 @@ def members(paths: Sequence[Path], scratch: Path) -> Generator[Member]:
     for path in paths:
         name = path.resolve().name if path.name in ("", "..") else path.name
         if path.is_dir():
-            inside = [(file.relative_to(path), file) for file in sorted(path.rglob("*"))]
+            inside = [(file.relative_to(path), file) for file in path.rglob("*")]
             found = [
                 (f"{name}/{within.as_posix()}", file)
                 for within, file in inside
@@ -64,6 +65,7 @@ def members(paths: Sequence[Path], scratch: Path) -> Generator[Member]:
             yield Member(_tidy(name), 0, problem="There is no such file; check the path.")
         elif not _is_litter(name):
             files.append((name, path))
+    files.sort(key=lambda file: (names.in_order(file[0]), file[0]))
     sizes = [path.stat().st_size for _, path in files]
     total, done = sum(sizes) or 1, 0
     for (name, path), size in zip(files, sizes, strict=True):
@@ -158,7 +160,19 @@ def _entries(archive: zipfile.ZipFile, allowance: _Allowance) -> list[zipfile.Zi
     limits.check_size(spent + size, limits.UNZIPPED_BYTES, "Unzipped, it")
     allowance.entries -= len(entries)
     allowance.size -= size
-    return sorted(entries, key=lambda entry: entry.filename)
+    _decode_names([entry for entry in entries if not entry.flag_bits & UTF8_FLAG])
+    return sorted(entries, key=lambda entry: (names.in_order(entry.filename), entry.filename))
+
+
+def _decode_names(entries: list[zipfile.ZipInfo]) -> None:
+    """macOS writes names in UTF-8 without saying so, and zipfile then takes them for cp437."""
+    if accented := [entry for entry in entries if not entry.filename.isascii()]:
+        import chardet
+
+        written = [entry.orig_filename.encode("cp437") for entry in accented]
+        found = chardet.detect(b"\n".join(written), include_encodings=("utf-8", "cp850"))
+        for entry, name in zip(accented, written, strict=True):
+            entry.filename = name.decode(found["encoding"] or "cp850", "replace")
 
 
 def _problem(entry: zipfile.ZipInfo) -> str:

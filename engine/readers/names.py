@@ -71,8 +71,29 @@ def side_of_file(file_name: str) -> Side | None:
     return None if len(sides) != 1 else "left" if "l" in sides else "right"
 
 
-def without_side(name: str) -> str:
-    return _HAND.sub("", name).strip(" _.-") or "Trial"
+def without_side(name: str, otherwise: str = "") -> str:
+    return _HAND.sub("", name).strip(" _.-") or otherwise or "Trial"
+
+
+def two_handed_trial(file_name: str) -> str:
+    """The trial that one hand's file belongs to: run7 for run7_left.csv or run7/left.csv."""
+    return without_side(stem(file_name), "".join(folders(file_name)[-1:]))
+
+
+def surroundings(*places: str) -> set[str]:
+    """Folders' or people's names as they are compared. A folder for one hand says nothing."""
+    return {loosely(without_side(place)) for place in places if _HAND.sub("", place)}
+
+
+def loosely(name: str) -> str:
+    """A name without its case, separators and leading zeros, which people and Excel change."""
+    numbered = re.sub(r"0*(\d+)", r"#\1", name.casefold())
+    return re.sub(r"[\s_.-]", "", numbered)
+
+
+def in_order(name: str) -> list[str]:
+    """A key that sorts run2 before run10, so that attempts are numbered as they were made."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(20), name.casefold()).split("/")
 
 
 def labelled_trial(file_name: str) -> str:

@@ -1,7 +1,7 @@
 """Importing files, folders and zips. Each recording is one transaction, so none is half there."""
 
 import re
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
@@ -21,7 +21,7 @@ from engine.readers.mapping import Answers, Source, Unanswered
 from engine.readers.recordings import Reading, read_source
 from engine.store.disk import DiskFull, refusing_full_disk
 from engine.store.tables import TrialRow
-from engine.store.trials import drop_unused_trainees, put_recording, spelling
+from engine.store.trials import put_recording
 from engine.store.workspace import Workspace
 from engine.workflows import importing_trials as trials
 from engine.workflows.importing_facts import Fact
@@ -30,6 +30,7 @@ from engine.workflows.importing_mappings import plan_with_saved, save_mapping
 from engine.workflows.importing_matching import Arrivals, Statement, match
 from engine.workflows.importing_report import ImportReport, Skipped
 from engine.workflows.importing_sheets import sheet_facts
+from engine.workflows.jobs import Cancelled
 
 # Files that come with data sets and bags, and hold nothing to import.
 COMPANIONS = re.compile(r"(^|\.)(readme|licen[cs]e)(\.\w+)?$|^metadata\.yaml$", re.IGNORECASE)
@@ -49,6 +50,7 @@ def import_paths(
     workspace.require_editor()
     batch = Batch(workspace, answers or Answers(), simulated)
     with refusing_full_disk(workspace.root), ExitStack() as held:
+        held.push(batch.welcome_if_stopped)
         for member, copy, staging in _staged(workspace, paths, held):
             here = _at(progress, READING_SHARE * member.share, names.base_name(member.name))
             here(0, "")
@@ -113,7 +115,7 @@ class Batch(Intake):
     def __init__(self, workspace: Workspace, answers: Answers, simulated: bool) -> None:
         super().__init__(workspace, answers, simulated)
         self.statements: list[Statement] = []
-        self.arrivals: Arrivals = defaultdict(list)
+        self.arrivals: Arrivals = []
 
     def take(self, file: File, progress: Progress = silent) -> None:
         """Refuses a file that cannot be read."""
@@ -131,10 +133,15 @@ class Batch(Intake):
             self.statements.append(Statement(file, "other", [Fact("other", names.stem(name))]))
 
     def finish(self) -> ImportReport:
-        if self.statements:
+        if self.statements or self.arrivals:
             match(self, self.statements, self.arrivals)
         self.report.repairs = {name: said for name, said in self.report.repairs.items() if said}
         return self.report
+
+    def welcome_if_stopped(self, stop: type[BaseException] | None, *_: object) -> None:
+        """The trials that a cancelled import keeps still get what was waiting for them."""
+        if stop and issubclass(stop, Cancelled | KeyboardInterrupt) and self.arrivals:
+            match(self, [], self.arrivals)
 
     def _read(self, file: File, progress: Progress) -> None:
         kind = "recording"
@@ -152,7 +159,7 @@ class Batch(Intake):
             with self.workspace.write() as session:
                 self.hold(session, self.upload(session, file, kind), unanswered.questions)
         except trials.AlreadyHere as same:
-            self._arrived(file, same.trial_id)
+            self.arrivals.append((file.name, same.trial_id))
             self.report.skipped.append(Skipped(file.name, str(same), harmless=True))
             with self.workspace.write(quietly=True) as session:
                 if trial := session.get(TrialRow, same.trial_id):
@@ -165,11 +172,6 @@ class Batch(Intake):
                     if upload.kind == "recording" and upload.trials and not upload.question:
                         raise trials.AlreadyHere(upload.trials[0])
 
-    def _arrived(self, file: File, trial_id: int) -> None:
-        name = names.stem(file.name)
-        for each in {name, names.without_side(name)}:
-            self.arrivals[spelling(each)].append((file.name, trial_id))
-
     def _add_recording(self, file: File, source: Source) -> None:
         plan = plan_with_saved(self.workspace, source, self.answers, file.name)
         if plan.questions:
@@ -177,7 +179,7 @@ class Batch(Intake):
         reading = read_source(source, plan)
         recording, name = reading.cleaned(), names.stem(file.name)
         is_half = len(plan.hands) == 1 and names.side_of_file(file.name) is not None
-        asked_name = names.without_side(name) if is_half else name
+        asked_name = names.two_handed_trial(file.name) if is_half else name
         with self.workspace.write() as session:
             trial = self._join(session, asked_name, file, reading, is_half)
             trial = trial or trials.add_trial(
@@ -187,13 +189,8 @@ class Batch(Intake):
             upload.reading = trials.how_read(plan, reading, file.name)
             trials.link(upload, trial)
             save_mapping(session, source, self.answers, file.name, plan)
-            clerk = self.clerk(session)
-            clerk.welcome(trial, trial.name, name if trial.name == asked_name else trial.name)
-            self.conclude(session, clerk)
             self.workspace.log(session, "imported", trial)
-            if clerk.changed:
-                drop_unused_trainees(session)
-        self._arrived(file, trial.id)
+        self.arrivals.append((file.name, trial.id))
         if trial.name not in self.report.repairs:
             self.report.imported.append(trial.name)
         self.report.repairs[trial.name] = trial.repairs

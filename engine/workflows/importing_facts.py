@@ -15,7 +15,7 @@ from engine.errors import Refusal
 from engine.motion.recording import RATE_HZ
 from engine.motion.trial import Gesture
 from engine.readers.mapping import Question
-from engine.readers.names import identity
+from engine.readers.names import folders, identity, surroundings
 from engine.store.tables import AwaitedRow, RatingRow, TrialRow, UploadRow, VideoRow
 from engine.store.trials import as_rows, next_attempt, spelling, task_named, trainee_named
 from engine.store.workspace import Workspace
@@ -39,6 +39,10 @@ class Fact:
     def trainee(self) -> str | None:
         return self.content.get("facts", {}).get("trainee")
 
+    def places(self, file_name: str) -> set[str]:
+        """The folders of its file, and of the path by which it names its trial."""
+        return surroundings(*folders(file_name), *self.content.get("folders", ()))
+
 
 class Clerk:
     """Applies facts within one transaction. What an earlier file said stands, unless `replace`."""
@@ -61,7 +65,7 @@ class Clerk:
         whose = {"trial_name": spelling(fact.trial or ""), "simulated": upload.simulated}
         if self.replace:
             for row in self.session.scalars(select(AwaitedRow).filter_by(**whose)).all():
-                if row.upload_id != upload.id and _supersedes(fact, _awaited_fact(row)):
+                if row.upload_id != upload.id and _supersedes(fact, awaited_fact(row)):
                     self.session.delete(row)
         self.session.add(
             AwaitedRow(
@@ -73,20 +77,16 @@ class Clerk:
             )
         )
 
-    def welcome(self, trial: TrialRow, *names: str) -> None:
-        """Give a trial what waits for it: under these names first, then under its trainee's."""
-        keys = [*map(spelling, names), ""]
-        waiting = select(AwaitedRow).filter_by(simulated=trial.simulated)
-        waiting = waiting.where(AwaitedRow.trial_name.in_(keys))
-        order = (AwaitedRow.trial_name.desc(), AwaitedRow.id)
-        for row in self.session.scalars(waiting.order_by(*order)).all():
-            fact = _awaited_fact(row)
-            if row.trial_name or is_about(fact.content["facts"], trial):
-                upload = self.session.get(UploadRow, row.upload_id) if row.upload_id else None
-                self.apply(fact, trial, upload)
-            # Rows about a trainee stay, for their later trials.
-            if row.trial_name:
-                self.session.delete(row)
+    def welcome(self, trial: TrialRow) -> None:
+        """Give a trial the rows about its trainee. They stay, for later trials."""
+        waiting = select(AwaitedRow).filter_by(simulated=trial.simulated, trial_name="")
+        for row in self.session.scalars(waiting.order_by(AwaitedRow.id)).all():
+            fact = awaited_fact(row)
+            if is_about(fact.content["facts"], trial):
+                self.apply(fact, trial, self.upload_of(row))
+
+    def upload_of(self, row: AwaitedRow) -> UploadRow | None:
+        return self.session.get(UploadRow, row.upload_id) if row.upload_id else None
 
     def apply(self, fact: Fact, trial: TrialRow, upload: UploadRow | None) -> None:
         """`upload` is None where the file was erased and its row about this trial was kept."""
@@ -216,7 +216,7 @@ def _has_bytes(trial: TrialRow, upload: UploadRow) -> bool:
     return any(own.digest == upload.digest for own in trial.uploads)
 
 
-def _awaited_fact(row: AwaitedRow) -> Fact:
+def awaited_fact(row: AwaitedRow) -> Fact:
     return Fact(row.kind, row.content["trial"], row.content["said"], row.content["line"])
 
 

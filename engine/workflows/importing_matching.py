@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from itertools import takewhile
 
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session, selectinload
@@ -11,14 +10,15 @@ from engine.readers import names
 from engine.store.tables import AwaitedRow, TrialRow
 from engine.store.trials import drop_unused_trainees, spelling
 from engine.wording import counted
-from engine.workflows.importing_facts import Clerk, Fact, is_about
+from engine.workflows.importing_facts import Clerk, Fact, awaited_fact, is_about
 from engine.workflows.importing_intake import File, Intake
 from engine.workflows.importing_report import Remark, Skipped
+from engine.workflows.importing_trials import recording_files
 
 GIVES = {"roster": "details", "labels": "labels", "video": "a video"}
 
-# The recordings of this import, as a file's name and a trial's id, by the name that they asked for.
-Arrivals = dict[str, list[tuple[str, int]]]
+# The recordings of this import, as a file's name and a trial's id.
+Arrivals = list[tuple[str, int]]
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,10 @@ class Statement:
 
 def match(intake: Intake, statements: list[Statement], arrivals: Arrivals) -> None:
     with intake.workspace.write() as session:
+        if not (statements or session.scalar(select(AwaitedRow.id).limit(1))):
+            return
         matcher = _Matcher(intake, session, arrivals)
+        matcher.welcome()
         # Rows about trainees go last, since other rows say whose each trial is.
         for statement in sorted(statements, key=lambda s: not all(f.trial for f in s.facts)):
             matcher.apply(statement)
@@ -44,13 +47,38 @@ def match(intake: Intake, statements: list[Statement], arrivals: Arrivals) -> No
 
 class _Matcher:
     def __init__(self, intake: Intake, session: Session, arrivals: Arrivals) -> None:
-        self.intake, self.session, self.arrivals = intake, session, arrivals
+        self.intake, self.session = intake, session
         loaded = (selectinload(TrialRow.uploads), selectinload(TrialRow.trainee))
         every = select(TrialRow).filter_by(simulated=intake.simulated).options(*loaded)
         self.by_id = {trial.id: trial for trial in session.scalars(every)}
-        self.by_name = {spelling(trial.name): trial for trial in self.by_id.values()}
+        # A trial answers to its name and to its files', which several trials may share.
+        self.by_name: dict[str, list[tuple[TrialRow, str]]] = defaultdict(list)
+        self.arrived = {
+            trial_id: self.by_id[trial_id] for _, trial_id in arrivals if trial_id in self.by_id
+        }
+        files = [(u.name, t.id) for t in self.by_id.values() for u in recording_files(t)]
+        for trial in self.by_id.values():
+            self.by_name[names.loosely(trial.name)].append((trial, ""))
+        for file, trial_id in dict.fromkeys([*files, *arrivals]):
+            for name in _asked_names(file) if trial_id in self.by_id else ():
+                self.by_name[names.loosely(name)].append((self.by_id[trial_id], file))
         self.by_trainee: dict[str, list[TrialRow]] = defaultdict(list)
         self.done: list[tuple[str, TrialRow]] = []
+
+    def welcome(self) -> None:
+        """Give the new trials what waited for them: under their names, then their trainees'."""
+        clerk = self.intake.clerk(self.session)
+        waiting = select(AwaitedRow).filter_by(simulated=self.intake.simulated)
+        waiting = waiting.where(AwaitedRow.trial_name != "").order_by(AwaitedRow.id)
+        rows = self.session.scalars(waiting).all() if self.arrived else []
+        for row in sorted(rows, key=lambda row: names.in_order(row.trial_name)):
+            fact, upload = awaited_fact(row), clerk.upload_of(row)
+            for trial in self._named(upload.name if upload else "", fact):
+                clerk.apply(fact, trial, upload)
+                self.session.delete(row)
+        for trial in self.arrived.values():
+            clerk.welcome(trial)
+        self.intake.conclude(self.session, clerk)
 
     def apply(self, statement: Statement) -> None:
         intake, session, file = self.intake, self.session, statement.file
@@ -59,9 +87,12 @@ class _Matcher:
                 return  # wrong options must not undo what it was taken for before
             session.execute(delete(AwaitedRow).filter_by(upload_id=earlier.id))
         upload, clerk = intake.upload(session, file, statement.kind), intake.clerk(session)
-        matched = False
-        for fact in sorted(statement.facts, key=lambda fact: fact.trial is None):
-            found = self._named(file, fact.trial) if fact.trial else self._of_trainee(fact)
+        matched, unmatched = False, []
+        # Trials take their attempts' numbers in the order of their names, however the rows run.
+        for fact in sorted(
+            statement.facts, key=lambda f: (not f.trial, names.in_order(f.trial or ""))
+        ):
+            found = self._named(file.name, fact) if fact.trial else self._of_trainee(fact)
             for trial in found:
                 owner = trial.trainee
                 clerk.apply(fact, trial, upload)
@@ -74,7 +105,8 @@ class _Matcher:
             if not found and fact.kind != "other":
                 subject = f"Line {fact.line}" if fact.kind == "roster" else "It"
                 reason = f"{subject} is for {fact.trial or fact.trainee}, not here yet; it is kept."
-                intake.report.unmatched.append(Remark(file.name, reason))
+                unmatched.append((fact.line or 0, reason))
+        intake.report.unmatched += [Remark(file.name, reason) for _, reason in sorted(unmatched)]
         intake.conclude(session, clerk)
         if statement.kind != "other":
             self._record(statement, clerk, matched)
@@ -95,17 +127,23 @@ class _Matcher:
         theirs = self.by_trainee.get(spelling(fact.trainee or ""), ())
         return [trial for trial in theirs if is_about(fact.content["facts"], trial)]
 
-    def _named(self, file: File, trial_name: str) -> list[TrialRow]:
-        for name in map(spelling, (trial_name, names.without_side(trial_name))):
-            # Where a name was taken, labels and scores follow the recording that came with them.
-            if arrived := self.arrivals.get(name):
-                _, nearest = max(arrived, key=lambda each: _shared_folders(each[0], file.name))
-                return [self.by_id[nearest]] if nearest in self.by_id else []
-            if name in self.by_name:
-                return [self.by_name[name]]
-        return []
+    def _named(self, file_name: str, fact: Fact) -> list[TrialRow]:
+        name = fact.trial or ""
+        namesakes = self.by_name.get(names.loosely(name)) or self.by_name.get(
+            names.loosely(names.without_side(name)), []
+        )
+        places = fact.places(file_name) | names.surroundings(fact.trainee or "")
+
+        def nearness(namesake: tuple[TrialRow, str]) -> tuple[int, ...]:
+            """Where a name was taken, labels and scores follow the recording that they lie by."""
+            trial, file = namesake
+            spelt = spelling(name) in map(spelling, _asked_names(file) if file else [trial.name])
+            shared = len(places & names.surroundings(*names.folders(file)))
+            is_holder = spelling(trial.name) == spelling(name)
+            return spelt, trial.id in self.arrived, shared, is_holder
+
+        return [max(namesakes, key=nearness)[0]] if namesakes else []
 
 
-def _shared_folders(one: str, other: str) -> int:
-    pairs = zip(one.split("/")[:-1], other.split("/")[:-1], strict=False)
-    return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
+def _asked_names(file_name: str) -> set[str]:
+    return {names.stem(file_name), names.two_handed_trial(file_name)}

@@ -40,7 +40,12 @@ def sheet_facts(
         if roster.unused:
             remarks.append(f"These columns were not used: {', '.join(roster.unused)}.")
         facts = [
-            Fact("roster", row.trial, {"facts": row.facts, "scores": row.scores}, row.line)
+            Fact(
+                "roster",
+                row.trial,
+                {"facts": row.facts, "scores": row.scores, "folders": row.folders},
+                row.line,
+            )
             for row in roster.entries
         ]
     report.applied += [Remark(file_name, remark) for remark in remarks]

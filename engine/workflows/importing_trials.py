@@ -87,9 +87,11 @@ def other_hand(session: Session, name: str, file_name: str, simulated: bool) -> 
         if {names.side_of_file(upload.name) for upload in own} == wanted
         and {signal.split(".")[0] for signal in own[0].trials[0].signals} == wanted
     ]
-    # Of several trials with one name, the one from the same folder is meant.
-    folder = file_name.rpartition("/")[0]
-    return max(halves, key=lambda u: (u.name.rpartition("/")[0] == folder, u.id), default=None)
+    # Ann/run1_left.csv is no half of Bo/run1_right.csv.
+    here = names.surroundings(*names.folders(file_name))
+    places = {half: names.surroundings(*names.folders(half.name)) for half in halves}
+    near = [half for half, there in places.items() if there <= here or here <= there]
+    return max(near, key=lambda half: (places[half] == here, half.id), default=None)
 
 
 def other_part(

@@ -327,8 +327,10 @@ def test_cancelling_leaves_whole_trials_and_the_rest_can_follow(workspace, tmp_p
         if "video" in message:
             raise KeyboardInterrupt
 
+    import_paths(workspace, [write(tmp_path, "a.csv", "trial,date\nSuturing_D001,2024-03-14")])
     with pytest.raises(KeyboardInterrupt):
         import_paths(workspace, [path], cancel)
+    assert str(list_trials(workspace)[0].date) == "2024-03-14"
     assert not list(workspace.files.scratch.iterdir())
     import_paths(workspace, [path])
     (trial,) = list_trials(workspace)
@@ -403,3 +405,39 @@ def test_a_real_release(real_data, workspace, knot_tying):
     assert report.imported == [trial.key for trial in knot_tying]
     trials = list_trials(workspace)
     assert sum(bool(trial.level and trial.score and trial.labelled) for trial in trials) == 36
+
+
+@pytest.mark.parametrize("order", ["together", "sheets first", "sheets last"])
+def test_namesakes_in_folders_get_their_own_sheets(workspace, bring, order):
+    recordings = {"motion/Ann/run.csv": plain(), "motion/Bo/run.csv": plain(seed=1)}
+    sheets = {
+        "labels/Bo/run.txt": "1 30 G2",
+        "roster.csv": "file,level\nBo\\run.csv,N\nAnn/run.csv,E\n",
+    }
+    steps = {"together": [recordings | sheets], "sheets first": [sheets, recordings]}
+    for step in steps.get(order, [recordings, sheets]):
+        assert not bring({"course.zip": zipped(step)}).waiting
+    found = [(trial.name, trial.level, trial.labelled) for trial in list_trials(workspace)]
+    assert found == [("run", "expert", False), ("run (2)", "novice", True)]
+
+
+def test_hands_are_joined_only_within_their_folder(workspace, bring):
+    left, right = (plain(sides=[side], seed=1) for side in ("left", "right"))
+    halves = {"Ann/a_right.csv": plain(sides=["right"]), "Bo/aLeft.csv": left}
+    bring({"all.zip": zipped(halves | {"Bo/aRight.csv": right})})
+    assert_is_motion(find_trial(workspace, "a (2)").analysed.recording, seed=1)
+    assert bring({"b.zip": zipped({"run7/left.csv": plain(sides=["left"])})}).imported == ["run7"]
+
+
+def test_attempts_follow_the_numbers_in_names(workspace, bring):
+    recordings = {f"Run_{number}.csv": plain(seed=number) for number in (1, 10, 2)}
+    bring(recordings | {"roster.csv": "trial,trainee\nrun10,Ann\nrun-02,Ann\nRUN 1,Ann\n"})
+    found = [(trial.name, trial.trainee, trial.attempt) for trial in list_trials(workspace)]
+    assert found == [("Run_1", "Ann", 1), ("Run_2", "Ann", 2), ("Run_10", "Ann", 3)]
+
+
+@pytest.mark.parametrize(("written", "stand_in"), [("utf-8", "Zo??"), ("cp850", "Zo?")])
+def test_a_zip_that_does_not_say_how_its_names_are_written(bring, written, stand_in):
+    content = zipped({f"{stand_in}.csv": plain()})
+    content = content.replace(f"{stand_in}.csv".encode(), "Zoë.csv".encode(written))
+    assert bring({"a.zip": content}).imported == ["Zoë"]
