@@ -2,6 +2,7 @@
 (() => {
   const SLICE_BYTES = 16 << 20;
   const VIDEOS = ".avi,.mp4,.mov,.mkv";
+  let input = null; // held here, or the browser may collect it while its dialog is open
 
   async function ask(method, address, options = {}) {
     const response = await fetch(address, { method, ...options });
@@ -70,14 +71,14 @@
     const button = event.target.closest("[data-upload], [data-upload-for]");
     if (!button) return;
     const trial = button.dataset.uploadFor;
-    const input = Object.assign(document.createElement("input"), {
+    input = Object.assign(document.createElement("input"), {
       type: "file",
       multiple: true,
       accept: trial ? VIDEOS : "",
       webkitdirectory: button.dataset.upload === "folder",
     });
-    input.onchange = () =>
-      upload(Array.from(input.files, (file) => [file.webkitRelativePath || file.name, file]), trial);
+    input.onchange = ({ target }) =>
+      upload(Array.from(target.files, (file) => [file.webkitRelativePath || file.name, file]), trial);
     input.click();
   });
 
