@@ -54,8 +54,8 @@ FINDINGS = (
             "keeps within {high} of it", 5),
     # Made of angle channels, so it is spoken as a ratio and never as an angle.
     Wording("posture", +1, "Unusual wrist motion",
-            "the {hand} wrist left the usual course by {value} the typical amount",
-            "stays within {high} that amount", 1),
+            "the {hand} wrist strayed {value} as far from the usual course as is normal",
+            "strays at most {high} as far", 1),
 )
 STRENGTHS = (
     Wording("turn", 0, "Full wrist turn",

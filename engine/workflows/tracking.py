@@ -98,7 +98,7 @@ def learning_curves(
         metric = Metric(
             "score",
             None,
-            f"Rated score ({rubric})",
+            f"Rated score on {rubric}",
             "points",
             1,
             "higher" if direction > 0 else "lower",
