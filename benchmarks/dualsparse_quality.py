@@ -62,7 +62,7 @@ orthogonal, 10 / 3 atoms | µ⁺ without emphasis"""
     models = [case.reference.channels[name] for name in case.reference.moving]
     counts = [len(model.atoms) for model in models]
     ten, three = (
-        np.median([[d.overlap for d in method.compare_dictionaries(m, n)] for m in models], axis=0)
+        np.median([[d.overlap for d in method.rival_dictionaries(m, n)] for m in models], axis=0)
         for n in (10, 3)
     )
     plain = []
@@ -71,8 +71,9 @@ orthogonal, 10 / 3 atoms | µ⁺ without emphasis"""
         roots = np.sqrt(search.products)
         fits = [learn_atoms(search.curves, search.start, root, root).atoms for root in roots]
         plain.append(min((overlap(fit) for fit in fits if len(fit) == 3), default=np.nan))
+    ours = np.median([model.overlap for model in models])
     rivals = [f"{ten[i]:.2f} / {three[i]:.2f}" for i in (0, 1)]
-    return [[len(models), min(counts), counts.count(3), ten[2], *rivals, np.nanmedian(plain)]]
+    return [[len(models), min(counts), counts.count(3), ours, *rivals, np.nanmedian(plain)]]
 
 
 def stability(case: Case) -> list[Row]:

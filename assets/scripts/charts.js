@@ -1,8 +1,16 @@
 // What every chart does: opens the trial under a click, and saves itself as a picture.
 (() => {
   const DRAG_PIXELS = 4;
+  const READING_MS = 1000;
   const hovered = new WeakMap();
   let pressed = null;
+
+  // An unseen chart loads Plotly while the first page is being read, and not when a chart is wanted.
+  surgeme.warmCharts = () => {
+    const figure = { data: [{ y: [0, 1], name: "a" }], layout: { showlegend: true } };
+    const children = { namespace: "dash_core_components", type: "Graph", props: { figure } };
+    if (!window.Plotly) setTimeout(() => window.Plotly || dash_clientside.set_props("warm-up", { children }), READING_MS);
+  };
 
   function addressOf(point) {
     const target = [point?.customdata ?? point?.data.meta].flat()[0];

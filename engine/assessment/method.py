@@ -52,7 +52,6 @@ class Path:
 class TradeOff:
     searched: Path  # from as many parts as atoms were asked for
     from_ten_boxes: Path  # the paper's start, with atoms left to vanish
-    chosen: Path  # one point: the atoms in use
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,12 +95,17 @@ def refit(reference: Reference, channel: str, settings: ChannelSettings) -> Chan
 
 
 def trade_off(model: ChannelModel, settings: ChannelSettings) -> TradeOff:
+    """Of the settings, only the number of atoms counts."""
     search = search_for(model, settings)
     return TradeOff(
         _path(search.path(search.products)),
         _path([search.descend(equal_boxes(PAPER_START, SAMPLES), p) for p in search.products]),
-        _path([search.choose(_product(model))]),
     )
+
+
+def in_use(model: ChannelModel) -> Path:
+    """The model's own atoms, as one point beside the paths."""
+    return _path([Candidate(_product(model), model.atoms, model.error, model.overlap)])
 
 
 def convergence(
@@ -119,28 +123,21 @@ def convergence(
     )
 
 
-def compare_dictionaries(model: ChannelModel, n_atoms: int = PAPER_START) -> list[Dictionary]:
-    """Standard and orthogonal dictionary learning from `n_atoms` boxes, then the model's atoms.
+def rival_dictionaries(model: ChannelModel, n_atoms: int = PAPER_START) -> list[Dictionary]:
+    """Standard and orthogonal dictionary learning from `n_atoms` boxes.
 
-    The rivals are fitted to the same emphasised curves, each at the size of a real one.
+    They are fitted to the same emphasised curves as the model, each at the size of a real one.
     """
-    curves, start = channel_matrix(model), equal_boxes(n_atoms, SAMPLES)
-    training = emphasise(curves, len(model.atoms)) * np.sqrt(len(model.atoms))
-    rivals = (
-        ("Standard", standard_atoms(training, start, model.alpha)),
-        ("Orthogonal", orthogonal_atoms(training, start, model.alpha)),
-        ("Dual-sparse", model.atoms),
-    )
+    start, count = equal_boxes(n_atoms, SAMPLES), len(model.atoms)
+    training = emphasise(channel_matrix(model), count) * np.sqrt(count)
     return [
-        Dictionary(
-            name,
-            atoms,
-            relative_error(curves, atoms, model.alpha),
-            coherence(atoms),
-            overlap(atoms),
-        )
-        for name, atoms in rivals
+        _dictionary(name, learn(training, start, model.alpha), model)
+        for name, learn in (("Standard", standard_atoms), ("Orthogonal", orthogonal_atoms))
     ]
+
+
+def own_dictionary(model: ChannelModel) -> Dictionary:
+    return _dictionary("Dual-sparse", model.atoms, model)
 
 
 def compare_shift_rules(model: ChannelModel, curves: Floats | None = None) -> list[ShiftRule]:
@@ -178,6 +175,11 @@ def stability(
         progress(done / len(searches), "Learning the atoms again")
         cosines.append(matched_cosines(model.atoms, search.choose(settings.product).atoms))
     return Stability(np.array(cosines)[:SEEDS], np.array(cosines)[SEEDS:], keys)
+
+
+def _dictionary(name: str, atoms: Floats, model: ChannelModel) -> Dictionary:
+    error = relative_error(channel_matrix(model), atoms, model.alpha)
+    return Dictionary(name, atoms, error, coherence(atoms), overlap(atoms))
 
 
 def _product(model: ChannelModel) -> float:

@@ -1,13 +1,16 @@
 """Trying the method's settings on one channel of a task's reference."""
 
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from engine.assessment.reference_model import ChannelModel, ChannelSettings, Reference
 from engine.progress import Progress, silent
 from engine.store.workspace import Workspace
 from engine.workflows import models
 from engine.workflows.exploring import whole_cohort
+
+if TYPE_CHECKING:
+    from engine.assessment.method import Dictionary, TradeOff
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,17 @@ def try_settings(
     stamp = learned.record.id, channel, settings
     model = workspace.memory.recall("tried", stamp, lambda: refit(reference, channel, settings))
     return Tried(reference, settings, model, False)
+
+
+def backdrop(workspace: Workspace, tried: Tried) -> tuple["TradeOff", list["Dictionary"]]:
+    """The paths over αβ and the rival dictionaries, which take longest and do not depend on β."""
+    from engine.assessment.method import rival_dictionaries, trade_off
+
+    model = tried.model
+    stamp = tried.reference, model.name, model.alpha, len(model.atoms), tried.settings.n_atoms
+    return workspace.memory.recall(
+        "backdrop", stamp, lambda: (trade_off(model, tried.settings), rival_dictionaries(model))
+    )
 
 
 def saving_arguments(

@@ -68,7 +68,6 @@ def all_channels(reference: Reference, link: Callable[[str], str]) -> Figure:
     seconds = rounded(reference.seconds[::OVERVIEW_STRIDE])
     rows = overview_rows(reference)
     traces: list[dict[str, Any]] = []
-    # Margins are fixed, because fitting them lays all twelve panels out again and again.
     layout: dict[str, Any] = {"shapes": [], "annotations": []}
     named: set[str] = set()
     for place, (channel, model) in enumerate(reference.channels.items()):
@@ -87,11 +86,9 @@ def all_channels(reference: Reference, link: Callable[[str], str]) -> Figure:
             named.add(name)
         last_row = place >= (rows - 1) * OVERVIEW_COLUMNS
         layout[f"xaxis{suffix}"] = axis(
-            "Time (s)" if last_row else "", showgrid=False, automargin=False, range=[0, seconds[-1]]
+            "Time (s)" if last_row else "", showgrid=False, range=[0, seconds[-1]]
         )
-        layout[f"yaxis{suffix}"] = axis(
-            model.unit.replace("°", "degrees"), nticks=5, automargin=False
-        )
+        layout[f"yaxis{suffix}"] = axis(model.unit.replace("°", "degrees"), nticks=5)
         layout["shapes"] += _bands(reference, x, f"{y} domain")
         title = f"<b>{channel_name(channel)}</b>{' (still)' if model.still else ''}"
         layout["annotations"].append(
@@ -106,11 +103,11 @@ def all_channels(reference: Reference, link: Callable[[str], str]) -> Figure:
         "ygap": 0.34,
     }
     legend = {"y": 1, "yref": "container", "yanchor": "top"}
-    return style.figure(
+    return style.numeric_figure(
         traces,
         grid=grid,
         legend=legend,
-        margin={"t": 64, "l": 60, "b": 48},
+        margin={"t": 64},
         dragmode=False,
         **layout,
     )

@@ -70,7 +70,7 @@ def in_pairs(scatter: Scatter, *, legend: bool = False) -> Figure:
         for name, chosen in zip("xy", pair, strict=True):
             layout[f"{name}axis{suffix}"] = axis(scatter.axis_titles[chosen], nticks=6)
     grid = {"rows": len(pairs), "columns": 1, "pattern": "independent", "ygap": 0.3}
-    return style.figure(traces, grid=grid, **layout)
+    return style.numeric_figure(traces, grid=grid, **layout)
 
 
 def region_outline(space: CodeSpace, pair: Sequence[int]) -> list[dict[str, Any]]:

@@ -10,13 +10,13 @@ from pages.figures import style
 from pages.figures.style import Figure, axis
 
 if TYPE_CHECKING:
-    from engine.assessment.method import Convergence, Dictionary, TradeOff
+    from engine.assessment.method import Convergence, Dictionary, Path, TradeOff
 
 TIME = "Time in a typical repetition (s)"
 
 
 def unit_atoms(seconds: Floats, atoms: Floats, names: Sequence[str]) -> Figure:
-    return style.figure(
+    return style.numeric_figure(
         _atoms(seconds, atoms, names),
         xaxis=axis(TIME),
         yaxis=axis("Atom (unit length)"),
@@ -35,15 +35,20 @@ def rivals(seconds: Floats, dictionaries: Sequence["Dictionary"]) -> Figure:
         ]
         layout[f"xaxis{suffix}"] = axis(f"<b>{found.name}</b><br>Time (s)")
     grid = {"rows": 1, "columns": len(dictionaries), "xgap": 0.08}
-    return style.figure(
-        traces, grid=grid, yaxis=axis("Atom (unit length)"), showlegend=False, **layout
+    return style.numeric_figure(
+        traces,
+        grid=grid,
+        yaxis=axis("Atom (unit length)"),
+        showlegend=False,
+        margin={"t": 16, "b": 64},
+        **layout,
     )
 
 
-def path(found: "TradeOff") -> Figure:
+def path(found: "TradeOff", chosen: "Path") -> Figure:
     looks = (
         (
-            "Best of several starts",
+            "From the mean curve",
             found.searched,
             {"mode": "lines+markers", "line": {"color": style.BLUE}, "marker": {"size": 5}},
         ),
@@ -54,7 +59,7 @@ def path(found: "TradeOff") -> Figure:
         ),
         (
             "In use",
-            found.chosen,
+            chosen,
             {"mode": "markers", "marker": {"color": style.VERMILION, "symbol": "star", "size": 14}},
         ),
     )
@@ -113,7 +118,7 @@ def _stacked(traces: list[dict[str, Any]], across: dict[str, Any], titles: Seque
     rows = {
         f"yaxis{row + 1 if row else ''}": axis(title, nticks=4) for row, title in enumerate(titles)
     }
-    return style.figure(
+    return style.numeric_figure(
         traces, grid={"rows": len(titles), "columns": 1, "ygap": 0.15}, xaxis=across, **rows
     )
 

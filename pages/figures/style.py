@@ -71,10 +71,22 @@ TEMPLATE = {
         "modebar": {"color": GREY, "activecolor": REFERENCE},
     }
 }
+_FIXED_AXIS = _AXIS | {"automargin": False, "ticklabeloverflow": "allow"}
+_FIXED = {
+    "xaxis": _FIXED_AXIS,
+    "yaxis": _FIXED_AXIS,
+    "margin": {"l": 60, "r": 16, "t": 40, "b": 48},
+}
+_NUMERIC_TEMPLATE = {"layout": TEMPLATE["layout"] | _FIXED}
 
 
 def figure(traces: list[dict[str, Any]], **layout: Any) -> Figure:
     return {"data": traces, "layout": {"template": TEMPLATE, **layout}}
+
+
+def numeric_figure(traces: list[dict[str, Any]], **layout: Any) -> Figure:
+    """For axes that bear only numbers. Its margins are fixed, since fitting them draws it twice."""
+    return figure(traces, template=_NUMERIC_TEMPLATE, **layout)
 
 
 def axis(title: str, **properties: Any) -> dict[str, Any]:

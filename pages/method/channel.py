@@ -205,7 +205,9 @@ def _explained(task: str, channel: str, settings: ChannelSettings) -> tuple:
     tried = examining.try_settings(context.workspace(), task, channel, settings)
     model = tried.model
     own, boxes = (method.convergence(model, settings, start) for start in (False, True))
-    *rivals, ours = dictionaries = method.compare_dictionaries(model)
+    paths, rivals = examining.backdrop(context.workspace(), tried)
+    ours = method.own_dictionary(model)
+    dictionaries = [*rivals, ours]
     rises = np.diff(own.objective).max(initial=0) > 1e-9 * own.objective[0]
     shifts = [
         [rule.name, f"{rule.residual_cut:z.1%}", f"{rule.worse:.0%}"]
@@ -214,7 +216,7 @@ def _explained(task: str, channel: str, settings: ChannelSettings) -> tuple:
     return (
         "Sparser atoms overlap less but fit worse. The star is the trade in use, αβ = "
         f"{model.alpha * model.beta:.3g}.",
-        figures.path(method.trade_off(model, settings)),
+        figures.path(paths, method.in_use(model)),
         f"The loss {'did not always fall' if rises else 'never rose'} over "
         f"{counted(len(own.objective), 'iteration')}. "
         f"From the paper's ten boxes, {boxes.atom_counts[-1]} survive.",

@@ -65,6 +65,7 @@ def layout() -> Any:
                 ],
                 className="frame presenting" if viewer.presenting else "frame",
             ),
+            html.Div(id="warm-up", hidden=True),  # filled by charts.js
             dcc.Store(id="route"),
             dcc.Store(id="redraw"),
             dmc.NotificationContainer(id="notices", position="bottom-center"),

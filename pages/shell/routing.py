@@ -27,6 +27,7 @@ def register(app: Dash) -> None:
         prevent_initial_call=False,
     )
     app.clientside_callback("() => surgeme.markMenu()", Input("page", "children"))
+    app.clientside_callback("() => surgeme.warmCharts()", Input("page", "children"))
     keep_in_url(app, "task", "task", redraw=True)
 
     @app.callback(Output("page", "children"), Input("route", "data"))

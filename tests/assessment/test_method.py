@@ -40,7 +40,7 @@ def test_the_path_holds_the_chosen_point_and_the_descent_ends_at_it():
     model = standard()[1].channel("right.roll")
     paths = method.trade_off(model, AUTOMATIC)
     at = paths.searched.products.tolist().index(model.beta)
-    assert paths.searched.errors[at] == paths.chosen.errors[0] == model.error
+    assert paths.searched.errors[at] == method.in_use(model).errors[0] == model.error
     assert paths.searched.atom_counts[-1] < paths.searched.atom_counts[0]
     assert method.convergence(model, AUTOMATIC).overlaps[-1] == pytest.approx(
         model.overlap, abs=0.02
@@ -53,8 +53,8 @@ def test_the_path_holds_the_chosen_point_and_the_descent_ends_at_it():
 def test_comparisons_and_stability():
     _, reference = standard()
     model = reference.channel("right.roll")
-    standard_one, orthogonal, ours = method.compare_dictionaries(model)
-    assert ours.overlap < min(standard_one.overlap, orthogonal.overlap)
+    standard_one, orthogonal = method.rival_dictionaries(model)
+    assert method.own_dictionary(model).overlap < min(standard_one.overlap, orthogonal.overlap)
     assert method.compare_shift_rules(model)[0].worse == 0
     found = method.stability(reference, model, AUTOMATIC)
     assert (found.seeds.shape, found.left_out.shape) == ((10, 3), (6, 3))
