@@ -2,7 +2,9 @@
 
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -13,12 +15,15 @@ from engine.readers.mapping import NONE, Answers, Source, Tool, fingerprint
 from engine.readers.tables import Table
 
 JIGSAWS_COLUMNS = 76
+JIGSAWS_SPARE = 4
 JIGSAWS_RATE_HZ = 30.0
 # The release's readme gives these sides the other way round; the masters' speeds show it wrong.
 JIGSAWS_TOOLS = {"left": 57, "right": 38}
 # PSM1 is the right hand on most rigs, so it is proposed, but never assumed.
 USUAL_ARMS: dict[Side, str] = {"right": "PSM1", "left": "PSM2"}
 MOST_TOOLS = 8
+# As Excel saves a date and time, with the seconds gone.
+_TO_THE_MINUTE = re.compile(r"\d[ T]\d\d?:\d\d( ?[AP]M)?$", re.IGNORECASE)
 _WHOSE_ROW = re.compile(r"(hand|side|tool|arm|sensor|instrument|port|tracker)(id|name|number)?")
 
 
@@ -26,6 +31,7 @@ def table_source(table: Table) -> Source:
     """The table under the first layout that fits it."""
     tools = columns.named_tools(table.names) if table.has_header else []
     source = Source("Table", table.names, tools, table.read, table.sample, notes=table.sheet.notes)
+    source = _with_whole_stamps(source)
     names = {cells.key(name) for name in table.names}
     if jigsaws := _jigsaws(table, source):
         return jigsaws
@@ -58,11 +64,47 @@ def usual_arms(tools: list[Tool]) -> dict[Side, str]:
     return likely
 
 
+def _with_whole_stamps(source: Source) -> Source:
+    """ROS splits a stamp into seconds and nanoseconds. The first column is given both."""
+    by_key = {cells.key(name): name for name in source.columns}
+    pairs = [
+        (by_key[found[1] + "sec" + found[2]], name)
+        for key, name in by_key.items()
+        if (found := re.fullmatch("(.*?)n(?:ano)?sec(s?)", key))
+        and found[1] + "sec" + found[2] in by_key
+    ]
+    if not pairs:
+        return source
+    seconds, fraction = pairs[0]
+    # The same time may also be given twice, in two units.
+    if not all(map(str.isdecimal, source.sample(seconds))) or any(
+        len(cell) > 9 for cell in source.sample(fraction)
+    ):
+        return source
+
+    def read(numbers: Sequence[str], texts: Sequence[str]) -> dict[str, Any]:
+        if seconds not in numbers:
+            return source.read(numbers, texts)
+        values = source.read([*numbers, fraction], texts)
+        return values | {seconds: values[seconds] + 1e-9 * values[fraction]}
+
+    def sample(name: str) -> list[str]:
+        if name != seconds:
+            return source.sample(name)
+        return [f"{s}.{n:0>9}" for s, n in zip(*map(source.sample, pairs[0]), strict=False)]
+
+    columns = [name for name in source.columns if name != fraction]
+    return replace(source, columns=columns, read=read, sample=sample)
+
+
 def _jigsaws(table: Table, source: Source) -> Source | None:
-    # A re-saved copy may have a column of row numbers or times in front.
-    if len(table.names) - JIGSAWS_COLUMNS not in (0, 1):
+    # A re-saved copy may have row numbers or times in front, and labels behind.
+    spare = len(table.names) - JIGSAWS_COLUMNS
+    starts = range(spare, -1, -1) if spare <= JIGSAWS_SPARE else ()
+    start = next((at for at in starts if _has_matrix(table, at + JIGSAWS_TOOLS["left"] + 3)), None)
+    if start is None:
         return None
-    names = table.names[-JIGSAWS_COLUMNS:]
+    names = table.names[start:]
     tools = [
         Tool(
             side,
@@ -73,16 +115,24 @@ def _jigsaws(table: Table, source: Source) -> Source | None:
         )
         for side, first in JIGSAWS_TOOLS.items()
     ]
-    # A rotation matrix's entries have squares that sum to 3.
-    first = table.names.index(tools[0].orientation[0])
+    settled = Answers("left", "right", "m", NONE, rate=JIGSAWS_RATE_HZ, device="JIGSAWS")
+    # Times that someone added count only if they show another pace, as in a thinned copy.
+    if (time := _time_column(source)) and len(steps := np.diff(table.sample_numbers(time))):
+        usual = (1 / JIGSAWS_RATE_HZ, 1000 / JIGSAWS_RATE_HZ, 1)  # seconds, milliseconds or rows
+        if not np.isclose(steps.mean(), usual, rtol=0.1).any():
+            settled = replace(settled, time=time, rate=None)
+    return replace(source, layout="JIGSAWS", tools=tools, settled=settled)
+
+
+def _has_matrix(table: Table, first: int) -> bool:
+    """Whether the nine columns from this one on hold three rows of unit length."""
     entries = (
         [cells.number(cell, table.sheet.decimal_comma) or 0.0 for cell in row[first : first + 9]]
         for _, row in table.samples
     )
-    if not any(abs(math.hypot(*row) - math.sqrt(3)) < 0.02 for row in entries):
-        return None
-    settled = Answers("left", "right", "m", NONE, rate=JIGSAWS_RATE_HZ, device="JIGSAWS")
-    return replace(source, layout="JIGSAWS", tools=tools, settled=settled)
+    return any(
+        all(abs(math.hypot(*row[at : at + 3]) - 1) < 0.012 for at in (0, 3, 6)) for row in entries
+    )
 
 
 def _of_device(source: Source, layout: str) -> Source:
@@ -187,7 +237,9 @@ def _taking_turns(source: Source) -> list[Tool]:
     """Several tools in place of one, if a column says which each row is about."""
     for name in source.columns:
         if len(source.tools) == 1 and _WHOSE_ROW.fullmatch(cells.key(name)):
-            marks = sorted(set(source.sample(name)))
+            # The whole column, since the second tool's rows may come late.
+            found = map(cells.tidy, dict.fromkeys(source.read((), [name])[name]))
+            marks = sorted({cells.key(m): m for m in found if not cells.is_missing(m)}.values())
             if 1 < len(marks) <= MOST_TOOLS:
                 return [replace(source.tools[0], name=mark, turn_column=name) for mark in marks]
     return source.tools
@@ -201,5 +253,6 @@ def _is_clock(values: Floats) -> bool:
 
 def _time_column(source: Source) -> str | None:
     """The likeliest column that changes: stamps are zero where a driver never set them."""
-    candidates = columns.time_columns(source.columns)
-    return next((name for name in candidates if len(set(source.sample(name))) > 1), None)
+    samples = {name: source.sample(name) for name in columns.time_columns(source.columns)}
+    changing = (name for name, sample in samples.items() if len(set(sample)) > 1)
+    return next((name for name in changing if not _TO_THE_MINUTE.search(samples[name][0])), None)

@@ -139,7 +139,7 @@ def option(name: str) -> str:
 
 def choice(name: str, text: str, choices: Sequence[str] = ()) -> Question:
     choices = tuple(choices or CHOICES[name])
-    listed = "|".join(choices[:4]) + ("|…" if len(choices) > 4 else "")
+    listed = "|".join(choices[:5]) + ("|…" if len(choices) > 5 else "")
     return Question(name, text, f"{option(name)} {listed}", choices)
 
 

@@ -21,7 +21,8 @@ from engine.wording import counted
 # How far a hand-held tool ranges; outside this, the unit is wrong.
 PLAUSIBLE_RANGE_MM = (0.5, 3000.0)
 LOST_STATUS = re.compile(
-    r"0([.,]0*)?|false|no|nok|.*(invalid|missing|lost|few|out.?of|disabled|bad|error|fail|not|"
+    r"0([.,]0*)?|no|nok|false|falsch|faux|fals[oek]+|onwaar|fałsz|ложь|"  # Excel translates FALSE
+    r".*(invalid|missing|lost|few|out.?of|disabled|bad|(?<!no)(?<!no.)error|fail|(?<!k)not|"
     r"occluded|untracked|timeout|off.?angle).*"
 )
 DAY_S = 86_400
@@ -129,7 +130,9 @@ def _position(tool: Tool, values: dict[str, Any]) -> Floats:
         raise Refusal("One hand's columns come from different topics; choose them from one.")
     position = np.column_stack([values[name] for name in tool.position])
     if tool.status:
-        position[_lost_by_status(values[tool.status])] = np.nan
+        position[_lost_by_status(tool.status, values[tool.status], position)] = np.nan
+    if not position.any():  # the columns of a tool that was not plugged in
+        position[:] = np.nan
     position[glitches.sentinels(position)] = np.nan
     if glitches.alternates(position):
         raise Refusal(
@@ -139,12 +142,15 @@ def _position(tool: Tool, values: dict[str, Any]) -> Floats:
     return position
 
 
-def _lost_by_status(status: Any) -> Bools:
-    lost = {word: bool(LOST_STATUS.fullmatch(word.lower())) for word in set(status)}
-    # Zero throughout is a code for "no error", not a recording with nothing in it.
-    if all(cells.is_number(word) and is_lost for word, is_lost in lost.items()):
-        return np.zeros(len(status), bool)
-    return np.array([lost[word] for word in status])
+def _lost_by_status(name: str, status: Any, position: Floats) -> Bools:
+    is_lost = {word: bool(LOST_STATUS.fullmatch(word.lower())) for word in set(status)}
+    lost = np.array([is_lost[word] for word in status])
+    # Zero throughout, or a state of zero in which the tool mostly moves, means "no error".
+    if all(map(cells.is_number, filter(None, is_lost))):
+        moves = glitches.lengths(np.diff(position, axis=0)) > 0
+        if lost.all() or ("stat" in name.lower() and (lost[1:] & moves).mean() > 0.5):
+            lost[:] = False
+    return lost
 
 
 def _scale(positions: list[Floats], units: str, stated: str | None, notes: list[str]) -> float:

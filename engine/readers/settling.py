@@ -77,6 +77,10 @@ class _Planner:
             if hands and by_file not in hands:
                 self.notes.append(f"It is taken as the {by_file} hand, as its name says.")
             return {by_file: next(iter(hands.values()), source.tools[0])}
+        if len(hands) == 1 < len(source.tools[: source.moving]) and not self.given.names_hands:
+            self.notes.append(
+                "Only one of its tools is named as a hand; to use another, give --left and --right."
+            )
         if hands:
             return hands
         self.questions.append(self._ask_hands())
@@ -189,6 +193,8 @@ class _Planner:
 
     def units(self, hands: dict[Side, Tool]) -> None:
         positions = [name for tool in hands.values() for name in tool.position]
+        if len({columns.unit_in([name], columns.LENGTHS) for name in positions} - {None, "in"}) > 1:
+            raise Refusal("Its positions are in different units; export them all in one.")
         units = self.answers.units or columns.unit_in(positions, columns.LENGTHS)
         if units is None:
             self.questions.append(choice("units", "In what unit are the positions?"))
@@ -232,11 +238,14 @@ class _Planner:
             return self.answers.time_unit
         if 2e-4 < step < 0.2:  # in any smaller unit this would be over 5,000 rows a second
             return "s"
-        if self.given.rate and self.given.time is None:
+        rate = self.given.rate if self.given.time is None else None
+        if step == 1 and (rate or steps.all()):
+            self.questions += [] if rate else [RATE]
             return None
-        if step == 1 and steps.all():
-            self.questions.append(RATE)
-            return None
+        # A rate may be meant for other files, so it counts only where the times bear it out.
+        for unit, size in SECONDS.items():
+            if rate and abs(step * size * rate - 1) < 0.1:
+                return unit
         self.questions.append(
             choice("time_unit", f"In what unit is the column {cells.shown(name)}?")
         )
@@ -259,8 +268,9 @@ class _Planner:
                 3: "What do the three angles turn about?",
             }[len(tool.orientation)]
             self.questions.append(choice("orientation", text, (*kinds, NONE)))
-        if len(tool.orientation) == 3 and self.answers.angles is None:
-            angles = columns.unit_in(tool.orientation, columns.ANGLES)
+        if len(tool.orientation) == 3:
+            titles = [name.replace("°", " deg") for name in tool.orientation]
+            angles = columns.unit_in(titles, columns.ANGLES) or self.answers.angles
             sizes = np.abs(np.concatenate([self._sample(name) for name in tool.orientation]))
             if angles is None and ((sizes > 7) & (sizes <= 360)).sum() > 0.1 * len(sizes):
                 angles = "degrees"

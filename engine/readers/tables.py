@@ -17,8 +17,10 @@ from engine.readers import cells, limits
 from engine.readers.aligned import aligned_columns
 from engine.readers.columns import named_tools
 from engine.readers.sheets import NO_DATA, Row, Sheet
+from engine.wording import counted
 
 _NO_SAMPLE = re.compile(f"# |{NO_DATA.pattern}", NO_DATA.flags)
+_COUNTER = re.compile(r"frame|index|sample|row|seq|count|^(n|no|id|i|#)$", re.IGNORECASE)
 
 
 class Table:
@@ -30,9 +32,11 @@ class Table:
         header, self.samples = _split_head(sheet.head, head)
         self.has_header = bool(header)
         filled = Counter(_filled_width(row) for _, row in self.samples).most_common(1)[0][0]
-        # Some exports name more columns than they fill.
-        named = min(_filled_width(header), max(len(row) for _, row in self.samples))
-        self.width = max(filled, named)
+        header = _lined_up(header, self.samples, filled, sheet.delimiter)
+        # Some exports name more columns than they fill, or fill the last ones only now and then.
+        lengths = Counter(len(row) for _, row in self.samples)
+        self.width = max(filled, min(_filled_width(header), lengths.most_common(1)[0][0]))
+        self.widest = max(self.width, _filled_width(header))
         self.names = _unique([*header, *[""] * self.width][: self.width])
 
     def sample(self, name: str) -> list[str]:
@@ -104,10 +108,10 @@ class Table:
             return
         for number, line in zip(line_numbers, lines, strict=False):
             row = self.sheet.split(line)
-            if len(row) < self.width or "".join(row[self.width :]).strip():
+            if len(row) < self.width or "".join(row[self.widest :]).strip():
                 raise Refusal(
-                    f"Line {number} has {len(row)} values where {self.width} are expected, so the "
-                    "file is cut short or damaged; mend that line or export it again."
+                    f"Line {number} has {counted(len(row), 'value')} where {self.width} are "
+                    "expected, so it is cut short or is no sample; mend or delete that line."
                 )
 
     def _numbers(self, line_numbers: Sequence[int], lines: list[str], places: list[int]) -> Floats:
@@ -190,6 +194,26 @@ def _split_head(whole: list[Row], head: list[Row]) -> tuple[list[str], list[Row]
     if not (samples := [row for row in head if row[0] > line]):
         raise Refusal("It has no rows below its header; export it again.")
     return header, samples
+
+
+def _lined_up(header: list[str], rows: list[Row], width: int, delimiter: str | None) -> list[str]:
+    """The names, each above its own column."""
+    if delimiter is None:  # then "x (mm)" came as two names
+        header = re.split(r"\t(?![(\[])", "\t".join(header)) if header else []
+        header = [name.replace("\t", " ") for name in header]
+    named = _filled_width(header)
+    # R numbers its rows, and gives that column no name.
+    is_numbered = [row[0] for _, row in rows] == [str(n + 1) for n in range(len(rows))]
+    if header and named == width - 1 and is_numbered and not _COUNTER.search(header[0]):
+        return ["", *header]
+    is_apart = width > 1.5 * named if delimiter == "," else delimiter is None and named > width
+    if is_apart and named_tools(header):
+        cause = "decimal commas between commas" if delimiter else "spaces within names"
+        raise Refusal(
+            f"It has {named} names above {width} columns, as with {cause}; "
+            "export it with semicolons or tabs, and one name for each column."
+        )
+    return header
 
 
 def _naming(row: list[str]) -> int:

@@ -37,6 +37,12 @@ def asked(path, **answers):
         ("JIGSAWS", table(JIGSAWS_COLUMNS, header=False), {}),
         ("JIGSAWS", table([("", range(60)), *((str(n), v) for n, v in JIGSAWS_COLUMNS)]), {}),
         ("JIGSAWS", table([(f"V{n}", v) for n, v in JIGSAWS_COLUMNS], ";").replace(".", ","), {}),
+        ("JIGSAWS", table([*JIGSAWS_COLUMNS, (76, ["G1"] * 60)], header=False), {}),
+        (
+            "JIGSAWS",
+            table([("time", T[::2]), *((f"V{n}", v[::2]) for n, v in JIGSAWS_COLUMNS)]),
+            {},
+        ),
         ("ROSMA", files.rosma(), {}),
         ("ROSMA", files.rosma(arms=("left", "right")), {}),
         ("COMPASS", files.compass(), {"rate": 30}),
@@ -122,6 +128,7 @@ def test_nothing_that_changes_the_result_is_guessed(tmp_path):
             {"orientation": "matrix-by-columns"},
         ),
         (["Yaw (deg)", "Pitch (deg)", "Roll (deg)"], ROTATION.as_euler("ZYX", True), {}),
+        (["roll (°)", "pitch (°)", "yaw (°)"], ROTATION.as_euler("xyz", True), {}),
         (["roll", "pitch", "yaw"], ROTATION.as_euler("xyz"), {"angles": "radians"}),
         (["rx", "ry", "rz"], ROTATION.as_euler("XYZ", True), {"orientation": "euler-XYZ"}),
         (["QuatW", "QuatX", "QuatY", "QuatZ"], ROTATION.as_quat(scalar_first=True), {}),
@@ -149,6 +156,7 @@ def test_matrices_agree_with_scipy():
     [
         ("Time (ms)", 1000 * T, {}),
         ("t", T, {}),
+        ("Time (min)", [f"{s / 60:.9f}" for s in T], {}),
         ("timestamp", 1000 * (files.EPOCH_S + T), {}),
         ("time", 1000 * T, {"time_unit": "ms"}),
         ("time", range(60), {"rate": 30}),
@@ -235,6 +243,11 @@ AS_SAVED = {
     "capitals and spaces": HEADER.upper().replace("_", " ").replace(",", " , ") + "\n" + BODY,
     "units row": HEADER.replace("_mm", "") + "\ns" + ",mm,mm,mm,-,-,-,-,-" * 2 + "\n" + BODY,
     "merged hands": f",Left{',' * 8}Right{',' * 7}\n{SIDELESS}\n{BODY}",
+    "a subject above": "Subject,Task,Date\nAnn,Pegs,2024-03-04\n" + CLEAN,
+    "row names from R": HEADER + "".join(f"\n{n},{line}" for n, line in enumerate(BODY.split(), 1)),
+    "units after spaces": CLEAN.replace(",", " ").replace("_mm", " (mm)"),
+    "an event now and then": CLEAN.replace("\n", ",event\n", 2),
+    "text.xls": CLEAN.replace(",", "\t"),
     "totals": CLEAN + "Total" + ",1" * 16,
     "workbook.xlsx": as_workbook([["Title"], [], *csv.reader(io.StringIO(CLEAN))]),
 }
@@ -242,7 +255,7 @@ AS_SAVED = {
 
 @pytest.mark.parametrize("variant", AS_SAVED)
 def test_files_as_people_save_them(tmp_path, variant):
-    name = variant if variant.endswith("xlsx") else "a.CSV"
+    name = variant if ".xls" in variant else "a.CSV"
     found = read(write(tmp_path, name, AS_SAVED[variant])).cleaned()
     clean = read(write(tmp_path, "clean.csv", CLEAN)).cleaned()
     assert (found.device, found.repairs) == (clean.device, ())
@@ -298,3 +311,68 @@ def test_real_devices(real_data, name, answers, samples, duration_s, path_mm, wa
     assert found["duration_s"] == pytest.approx(duration_s, abs=0.005)
     assert round(found["hands"]["left"]["path_mm"]) == path_mm
     assert warning in " ".join(found["warnings"])
+
+
+UNEVEN = T + 0.5 * (T > 1)
+
+
+@pytest.mark.parametrize(
+    ("clocks", "answers"),
+    [
+        ({"stamp.nanosec": (1e9 * (UNEVEN % 1)).astype(int), "stamp.sec": UNEVEN.astype(int)}, {}),
+        ({"Timestamp": [f"04/03/2024 10:1{s:.0f}" for s in T], "Time (s)": UNEVEN}, {}),
+        ({"time": 1000 * UNEVEN}, {"rate": 30}),
+    ],
+)
+def test_the_finest_clock_is_used(tmp_path, clocks, answers):
+    reading = read(write(tmp_path, "left.csv", table(clocks | XYZ)), units="mm", **answers)
+    np.testing.assert_allclose(reading.parts[0].times, UNEVEN, atol=1e-5)
+
+
+def test_an_option_for_other_files_does_not_override_this_one(tmp_path):
+    path = write(tmp_path, "left.csv", table({"time": 1000 * T} | XYZ))
+    assert asked(path, units="mm", rate=60) == {"time_unit"}
+    angles = zip(
+        ("roll_deg", "pitch_deg", "yaw_deg"), ROTATION.as_euler("xyz", True).T, strict=True
+    )
+    path = write(tmp_path, "left.csv", table(XYZ | dict(angles)))
+    assert_is_motion(read(path, units="mm", rate=30, angles="radians").cleaned(), ["left"])
+
+
+@pytest.mark.parametrize(
+    ("usual", "rare", "lost"),
+    [("WAHR", "FALSCH", 3), (1, 0, 3), (0, 1, 0), ("knot", "pull", 0), ("No error", "Error", 3)],
+)
+def test_what_a_status_means(tmp_path, usual, rare, lost):
+    path = write(tmp_path, "left.csv", table(XYZ | {"State": [usual] * 57 + [rare] * 3}))
+    position = read(path, units="mm", rate=30).parts[0].hands["left"].position
+    assert np.isnan(position[:, 0]).sum() == lost
+
+
+def test_one_hands_rows_after_the_others(tmp_path):
+    t = np.arange(120) / 30
+    columns = dict(
+        zip("xyz", np.vstack([motion(s, t)[0] for s in ("left", "right")]).T, strict=True)
+    )
+    path = write(tmp_path, "a.csv", table(columns | {"hand": "L" * 120 + "R" * 120}))
+    assert_is_motion(read(path, units="mm", rate=30).cleaned(), orientation=False)
+
+
+def test_a_hand_of_zeros_is_no_hand(tmp_path):
+    columns = {f"left_{a}": XYZ[a] for a in XYZ} | {f"right_{a}": [0] * 60 for a in XYZ}
+    recording = read(write(tmp_path, "a.csv", table(columns)), units="mm", rate=30).cleaned()
+    assert list(recording.hands) == ["left"]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (CLEAN.replace(".", ","), "decimal commas"),
+        (CLEAN.replace(",", " ").replace("time_s", "elapsed time"), "spaces within names"),
+        (CLEAN.replace("right_x_mm", "right_x_cm"), "different units"),
+    ],
+    ids=lambda value: value[:12],
+)
+def test_columns_that_would_be_misread(tmp_path, content, cause):
+    with pytest.raises(Refusal, match=cause):
+        read(write(tmp_path, "a.csv", content), units="mm")
