@@ -1,6 +1,6 @@
 """A learned reference, as it is stored and drawn. Cheap to import."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import isfinite
 from typing import Literal
 
@@ -161,6 +161,13 @@ class Reference:
                 f"{', '.join(self.channels)}."
             )
         return self.channels[name]
+
+    def for_other_trials(self) -> "Reference":
+        """Without its own curves, which are most of its size. It can code only other trials."""
+        bare = {
+            name: replace(c, curves=np.empty((0, SAMPLES))) for name, c in self.channels.items()
+        }
+        return replace(self, channels=bare)
 
     def others(self, trial_key: str) -> Ints:
         """The repetitions that are not that trial's own."""

@@ -1,7 +1,7 @@
 """Fit and validate a task's skill models, once, for every later estimate."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from threading import Event, Lock
 
 from joblib import Parallel, cpu_count, delayed
@@ -147,7 +147,9 @@ def _run(
             seen = observer.observe(trial, fold.structure, fold.reference)
             outcomes.append(outcome(fold, trial, predict(fold, seen)))
         report(1, "")
-        return fold, outcomes
+        return replace(
+            fold, reference=fold.reference and fold.reference.for_other_trials()
+        ), outcomes
 
     try:
         # Threads, since forked workers hang once numba or OpenMP has run.
