@@ -173,10 +173,12 @@ def _open_workbook(path: Path) -> Iterator[Sheet]:
             limits.check_size(size, limits.WORKBOOK_BYTES, "Unpacked, the workbook")
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
             sheets = [
-                workbook.get_sheet_by_name(about.name, load_merged_cells=False)
-                for about in workbook.sheets_metadata
-                if about.visible == SheetVisibleEnum.Visible
+                workbook.get_sheet_by_name(name, load_merged_cells=False)
+                for name in workbook.sheet_names
             ]
+            shown = {
+                s.name for s in workbook.sheets_metadata if s.visible == SheetVisibleEnum.Visible
+            }
     except (CalamineError, *ZIP_ERRORS, OSError, ValueError) as error:
         raise Refusal(
             "The workbook is damaged, locked with a password, or spans over 100 million cells; "
@@ -185,6 +187,7 @@ def _open_workbook(path: Path) -> Iterator[Sheet]:
     filled = [sheet for sheet in sheets if sheet.height]
     if not filled:
         raise Refusal("The workbook is empty; save it again.")
+    filled = [sheet for sheet in filled if sheet.name in shown] or filled
     for sheet in [sheet for sheet in filled if min(sheet.height, sheet.width) > 1] or filled:
         note = f"Only the sheet “{sheet.name}” was read; save any other as a file of its own."
         yield _as_sheet(sheet.iter_rows(), (note,) if len(filled) > 1 else ())

@@ -147,10 +147,10 @@ def _has_name(texts: set[str], names: Names) -> bool:
 def _cells(path: Path, suffix: str) -> set[str]:
     from python_calamine import CalamineWorkbook
 
-    from engine.readers.sheets import WORKBOOKS, open_sheet
+    from engine.readers.sheets import open_sheet
 
     sheet = open_sheet(path, suffix)
-    if suffix not in WORKBOOKS:
+    if sheet.path:  # text, whatever its ending
         with sheet.open() as text:
             lines = {line for line in text if not ONLY_NUMBERS.fullmatch(line)}
         # Whole lines too, since spaces may be what parts the cells.
