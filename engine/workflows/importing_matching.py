@@ -32,9 +32,7 @@ class Statement:
 
 def match(intake: Intake, statements: list[Statement], arrivals: Arrivals) -> None:
     with intake.workspace.write() as session:
-        if not (statements or session.scalar(select(AwaitedRow.id).limit(1))):
-            return
-        matcher = _Matcher(intake, session, arrivals)
+        matcher = _Matcher(intake, session, arrivals, only_arrived=not statements)
         matcher.welcome()
         # Rows about trainees go last, since other rows say whose each trial is.
         for statement in sorted(statements, key=lambda s: not all(f.trial for f in s.facts)):
@@ -46,10 +44,14 @@ def match(intake: Intake, statements: list[Statement], arrivals: Arrivals) -> No
 
 
 class _Matcher:
-    def __init__(self, intake: Intake, session: Session, arrivals: Arrivals) -> None:
+    def __init__(
+        self, intake: Intake, session: Session, arrivals: Arrivals, only_arrived: bool
+    ) -> None:
         self.intake, self.session = intake, session
         loaded = (selectinload(TrialRow.uploads), selectinload(TrialRow.trainee))
         every = select(TrialRow).filter_by(simulated=intake.simulated).options(*loaded)
+        if only_arrived:  # one answer may import hundreds of files, each on its own
+            every = every.where(TrialRow.id.in_({trial_id for _, trial_id in arrivals}))
         self.by_id = {trial.id: trial for trial in session.scalars(every)}
         # A trial answers to its name and to its files', which several trials may share.
         self.by_name: dict[str, list[tuple[TrialRow, str]]] = defaultdict(list)
@@ -68,10 +70,11 @@ class _Matcher:
     def welcome(self) -> None:
         """Give the new trials what waited for them: under their names, then their trainees'."""
         clerk = self.intake.clerk(self.session)
-        waiting = select(AwaitedRow).filter_by(simulated=self.intake.simulated)
-        waiting = waiting.where(AwaitedRow.trial_name != "").order_by(AwaitedRow.id)
-        rows = self.session.scalars(waiting).all() if self.arrived else []
-        for row in sorted(rows, key=lambda row: names.in_order(row.trial_name)):
+        waiting = select(AwaitedRow.trial_name, AwaitedRow.id).where(AwaitedRow.trial_name != "")
+        listed = self.session.execute(waiting.filter_by(simulated=self.intake.simulated)).all()
+        due = [(names.in_order(name), row_id) for name, row_id in listed if self._namesakes(name)]
+        for _, row_id in sorted(due):
+            row = self.session.get_one(AwaitedRow, row_id)
             fact, upload = awaited_fact(row), clerk.upload_of(row)
             for trial in self._named(upload.name if upload else "", fact):
                 clerk.apply(fact, trial, upload)
@@ -127,11 +130,13 @@ class _Matcher:
         theirs = self.by_trainee.get(spelling(fact.trainee or ""), ())
         return [trial for trial in theirs if is_about(fact.content["facts"], trial)]
 
+    def _namesakes(self, name: str) -> list[tuple[TrialRow, str]]:
+        as_given = self.by_name.get(names.loosely(name))
+        return as_given or self.by_name.get(names.loosely(names.without_side(name)), [])
+
     def _named(self, file_name: str, fact: Fact) -> list[TrialRow]:
         name = fact.trial or ""
-        namesakes = self.by_name.get(names.loosely(name)) or self.by_name.get(
-            names.loosely(names.without_side(name)), []
-        )
+        namesakes = self._namesakes(name)
         places = fact.places(file_name) | names.surroundings(fact.trainee or "")
 
         def nearness(namesake: tuple[TrialRow, str]) -> tuple[int, ...]:
