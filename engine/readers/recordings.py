@@ -148,7 +148,7 @@ def _lost_by_status(name: str, status: Any, position: Floats) -> Bools:
     # Zero throughout, or a state of zero in which the tool mostly moves, means "no error".
     if all(map(cells.is_number, filter(None, is_lost))):
         moves = glitches.lengths(np.diff(position, axis=0)) > 0
-        if lost.all() or ("stat" in name.lower() and (lost[1:] & moves).mean() > 0.5):
+        if lost.all() or ("stat" in name.lower() and 2 * (lost[1:] & moves).sum() > len(moves)):
             lost[:] = False
     return lost
 

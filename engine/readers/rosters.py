@@ -204,7 +204,10 @@ class _RowReader:
             files = [other for other in _titled(self.header, _COLUMNS["trial"]) if other != place]
             numbers = filter(None, (self._at(row, place) for _, row in rows))
             is_counted = files or ("trainee" in places and "attempt" not in places)
-            if is_counted and all(map(_ATTEMPT.fullmatch, numbers)):
+            # With no column of files, T01 or 001 may well be a file's name.
+            if is_counted and all(
+                re.fullmatch(_ATTEMPT if files else r"\d\d?", n) for n in numbers
+            ):
                 del places["trial"]
                 if files:
                     places["trial"] = files[0]

@@ -194,9 +194,9 @@ def test_each_rater_may_have_a_column(tmp_path):
     assert "two different" in roster(tmp_path, "trial,OSATS,OSATS\na,20,24\n").problems[0]
 
 
-@pytest.mark.parametrize("attempt", ["2", "002", "T02"])
-def test_a_trial_column_may_count_attempts(tmp_path, attempt):
-    content = f"Subject ID,Name,Trial,OSATS\nB,Ann Lee,{attempt},20\nC,Bo Ek,,\n"
+def test_a_trial_column_may_count_attempts(tmp_path):
+    assert roster(tmp_path, "trial,trainee\ntrial1,Ann\n").entries[0].trial == "trial1"
+    content = "Subject ID,Name,Trial,OSATS\nB,Ann Lee,2,20\nC,Bo Ek,,\n"
     entry = roster(tmp_path, content).entries[0]
     assert (entry.trial, entry.facts) == (None, {"trainee": "B", "attempt": 2})
 
