@@ -7,6 +7,7 @@ import numpy as np
 
 from engine.arrays import Bools, Floats, Ints
 from engine.assessment.reference_curves import (
+    BY_MOTION,
     channel_matrix,
     complete,
     find_warp,
@@ -25,6 +26,7 @@ from engine.assessment.reference_model import (
 from engine.dualsparse.atoms import centres
 from engine.dualsparse.emphasis import emphasise
 from engine.dualsparse.floating import float_atoms
+from engine.dualsparse.lasso import sparse_code
 from engine.dualsparse.learning import adapt_atoms
 from engine.motion.alignment import warp_seconds
 from engine.motion.trial import Structure
@@ -70,23 +72,34 @@ def align_trial(
     structure: Structure,
     indices: Sequence[int],
 ) -> tuple[Floats, Floats]:
-    """The warps (R, KNOTS) and curves (R, C, SAMPLES) of the repetitions at `indices`."""
+    """The warps (R, KNOTS) and curves (R, C, SAMPLES) of the repetitions at `indices`.
+
+    A larger or smaller movement than the typical one would pass for a change of pace. So each
+    repetition is aligned afresh, within the same limits, to what the atoms rebuild of it.
+    """
     moving = [c for c, model in enumerate(models) if not model.still]
     scales = np.array([[models[c].scale] for c in moving])
-    typical = np.array([models[c].typical for c in moving]) / scales
-    scaled = signals[moving] / scales
-    warps = [
-        find_warp(
-            structure.repetitions[index],
-            may_stop_early(structure, index),
-            reference.steps,
-            reference.settings.alignment,
-            scaled,
-            typical,
-        )
-        for index in indices
-    ]
-    return np.array(warps), np.array([warped_curves(signals, warp) for warp in warps])
+    scaled, alignment = signals[moving] / scales, reference.settings.alignment
+
+    def align(targets: Sequence[Floats]) -> tuple[Floats, Floats]:
+        warps = [
+            find_warp(
+                structure.repetitions[index],
+                may_stop_early(structure, index),
+                reference.steps,
+                alignment,
+                scaled,
+                target / scales,
+            )
+            for index, target in zip(indices, targets, strict=True)
+        ]
+        return np.array(warps), np.array([warped_curves(signals, warp) for warp in warps])
+
+    warps, curves = align([np.array([models[c].typical for c in moving])] * len(indices))
+    # A few atoms rebuild too little of a whole trial to align it to.
+    if alignment not in BY_MOTION or structure.source == "whole":
+        return warps, curves
+    return align(list(np.stack([_rebuilt(models[c], curves[:, c]) for c in moving], axis=1)))
 
 
 def code_channel(model: ChannelModel, curves: Floats, warps: Floats) -> CodedChannel:
@@ -138,6 +151,12 @@ def root_mean_square(curves: Floats, pace: Floats) -> Floats:
     """Over the trial's own time, so that squeezing a fault does not shrink it."""
     seconds = np.where(np.isnan(curves), np.nan, pace + 1e-12)
     return np.sqrt(known_mean(curves**2 * seconds, -1) / known_mean(seconds, -1))
+
+
+def _rebuilt(model: ChannelModel, curves: Floats) -> Floats:
+    completed = complete(curves, model.typical)
+    levelled = np.nan_to_num(completed - (completed @ model.resting)[:, None]) / model.code_unit
+    return sparse_code(levelled, model.atoms, model.alpha) @ model.atoms * model.code_unit
 
 
 def _refitted(channel: ChannelModel, rows: Ints) -> ChannelModel:

@@ -12,6 +12,7 @@ from engine.motion.alignment_search import open_ended_warp, refine_warp
 from engine.motion.channels import resample
 from engine.motion.trial import Repetition, Structure
 
+BY_MOTION = ("motion", "both")
 MIN_COVERAGE = 0.2  # a channel that shows less of a repetition than this is not coded
 RESTING_BAND = 0.1  # values within about this share of the span count as one level
 FAULT_SPREADS = 3.0  # robust standard deviations from the median
@@ -42,7 +43,7 @@ def find_warp(
     Even with no alignment, a repetition is laid over those steps only that it has.
     """
     warp = gesture_warp(steps, repetition)
-    by_motion = alignment in ("motion", "both")
+    by_motion = alignment in BY_MOTION
     if warp is None:
         if by_motion and stops_early and typical is not None:
             return open_ended_warp(repetition, signals, typical)
