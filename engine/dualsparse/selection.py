@@ -19,7 +19,8 @@ from engine.dualsparse.learning import Fit, learn_atoms
 PREFERRED_ATOMS = 3  # what a 3D code space can show
 # Per curve, since the squared error grows with their number. For curves that span about 2.
 PRODUCTS = np.geomspace(0.008, 0.8, 15)
-LEAD_IN = (0.0005, 0.002)  # too small to choose; beginning there, the start hardly matters
+# Too small to choose; beginning there, the start hardly matters.
+LEAD_IN = (0.0001, 0.0005, 0.002)
 TOLERANCE = 1e-8  # the loss is flat at small products
 DISTURBANCE = 0.5  # the norm of a seed's noise, added to a start of norm 1
 OVERLAP_WEIGHT = 0.5
