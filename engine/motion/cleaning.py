@@ -118,7 +118,10 @@ class _Mender:
         if removed := len(rows) - stale - len(sound):
             first = self.times[np.setdiff1d(rows[stale:], sound)[0]]
             self.notes.append(f"removed {counted(removed, 'spike')}, from {first:.1f} s")
-        return sound
+        frozen = glitches.frozen(only(position, sound), self.times[sound], LONGEST_BRIDGE_S)
+        if frozen.any():
+            self.notes.append(f"dropped {counted(int(frozen.sum()), 'frozen sample')}")
+        return sound[~frozen]
 
     def _sound_turns(self, rows: Ints, quaternions: Floats) -> tuple[Ints, Floats]:
         size = glitches.lengths(quaternions)

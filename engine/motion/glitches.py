@@ -1,8 +1,9 @@
-"""Samples that no instrument could have produced: sentinels, spikes and stale starts."""
+"""Samples that no instrument could have produced: sentinels, spikes, frozen and stale ones."""
 
 import numpy as np
 
 from engine.arrays import Bools, Floats, Ints
+from engine.motion.kinematics import runs
 
 # Trackers write these, or something astronomical, where they lost the tool.
 SENTINELS = (999, 9999, 99999, 999999)
@@ -11,6 +12,7 @@ ASTRONOMICAL = 1e9
 SPIKE_TO_STEP = 6.0
 _AROUND = np.array([-5, -4, -3, -2, 1, 2, 3, 4])
 LEAST_STALE_JUMP_MM = 30.0
+LEAST_FROZEN_LEAP_MM = 5.0
 OUT_OF_REACH_MM = 1000.0
 
 
@@ -83,6 +85,20 @@ def spikes(values: Floats, least: float) -> Bools:
     # An end has one neighbour to judge it by, so it must stand out further.
     for end, inner in ((0, steps[:5]), (-1, steps[:-6:-1])):
         found[end] = inner[0] > 3 * max(least, SPIKE_TO_STEP * inner[1:].max())
+    return found
+
+
+def frozen(position: Floats, times: Floats, longest_s: float) -> Bools:
+    """Repeats of one position for over `longest_s`, which end in a leap: the tool had moved on."""
+    steps = lengths(np.diff(position, axis=0))
+    found = np.zeros(len(position), bool)
+    held = [
+        (a, b) for a, b in runs(steps == 0) if b < len(steps) and times[b] - times[a] > longest_s
+    ]
+    if held:
+        least = max(LEAST_FROZEN_LEAP_MM, 3 * np.percentile(steps[steps > 0], 95))
+        for first, last in held:
+            found[first + 1 : last + 1] = steps[last] > least
     return found
 
 

@@ -132,6 +132,17 @@ def test_values_a_thousand_times_too_large_are_removed(raw):
     assert_mended(raw, "2 spikes", "orientation value", "gripper value")
 
 
+def test_a_tracker_that_freezes_leaves_a_gap_and_a_tool_that_rests_does_not(raw):
+    position = raw.hands["left"].position
+    resting = np.concatenate([position[:101], position[[100] * 80], position[101:-80]])
+    assert clean(Recording(raw.times, {"left": Hand(resting)})).repairs == ()
+    position[101:181] = position[100]
+    cleaned = clean(raw)
+    assert "80 frozen samples" in cleaned.repairs[0]
+    lost = cleaned.times[np.isnan(cleaned.hands["left"].position[:, 0])]
+    assert lost[[0, -1]] == pytest.approx([1.03, 1.8], abs=0.01)
+
+
 def test_a_real_jump_is_kept(raw):
     raw.hands["left"].position[200:] += 27
     assert clean(raw).repairs == ()
