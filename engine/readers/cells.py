@@ -5,6 +5,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import lru_cache
 
 MISSING = {
@@ -87,12 +88,12 @@ def uses_decimal_comma(cells: Iterable[str], by_default: bool) -> bool:
 
 
 def date_readings(cell: str) -> dict[str, dt.date]:
-    """The date under each order that fits it, "day-first" or "month-first"."""
+    """The date under each order that fits it, "day-first", "month-first" or "year-first"."""
     from dateutil import parser
 
     if re.fullmatch(r"[2-7]\d{4}([.,]\d+)?", cell):
         day = _EXCEL_DAY_ZERO + dt.timedelta(days=int(cell[:5]))
-        return {"day-first": day, "month-first": day}
+        return dict.fromkeys(("day-first", "month-first", "year-first"), day)
     cell = re.sub(r"^(\d\d)(\d\d)(\d\d)$", r"\1/\2/\3", cell)
     # A weekday or a time may come first.
     in_figures = re.match(
@@ -113,6 +114,11 @@ def date_readings(cell: str) -> dict[str, dt.date]:
         # The parser swaps day and month where it must, which would hide the file's order.
         if not in_figures or day.day == int(in_figures[1 if day_first else 2]):
             readings[order] = day
+    if not in_figures and readings:
+        readings["year-first"] = readings["day-first"]
+    elif re.match(r"\d\d-\d\d-\d\d(?!\d)", cell):  # ISO's order, without the century
+        with suppress(ValueError):
+            readings["year-first"] = dt.date.fromisoformat(f"20{cell[:8]}")
     return readings
 
 

@@ -35,7 +35,7 @@ CHOICES = {
     "time_unit": tuple(SECONDS),
     "orientation": (*(kind for kinds in ORIENTATIONS.values() for kind in kinds), NONE),
     "angles": ("degrees", "radians"),
-    "dates": ("day-first", "month-first"),
+    "dates": ("day-first", "month-first", "year-first"),
     "label_times": ("frames", "seconds"),
     "encoding": CODE_PAGES,
 }
@@ -131,6 +131,7 @@ class Question:
     text: str  # for the page
     option: str  # for the command line
     choices: tuple[str, ...] = ()
+    labels: tuple[str, ...] = ()  # for the choices' buttons, where their names say too little
 
 
 def option(name: str) -> str:

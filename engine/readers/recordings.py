@@ -25,6 +25,7 @@ LOST_STATUS = re.compile(
     r".*(invalid|missing|lost|few|out.?of|disabled|bad|(?<!no)(?<!no.)error|fail|(?<!k)not|"
     r"occluded|untracked|timeout|off.?angle).*"
 )
+CLOCK = re.compile(r"(?:(\d{1,9}):)?(\d{1,9}):(\d+(?:[.,]\d*)?)\s*([AaPp](?=\.?[Mm]))?")
 DAY_S = 86_400
 LATEST_S = 1e12  # anything beyond is a sentinel
 
@@ -122,7 +123,8 @@ def _times(stamps: Any, rows: int, answers: Answers, notes: list[str]) -> Floats
     if stamps.dtype == object:
         return _clock_seconds(stamps)
     seconds = stamps * SECONDS[answers.time_unit or ""]
-    return np.where(np.abs(seconds) < LATEST_S, seconds, np.nan)
+    seconds = np.where(np.abs(seconds) < LATEST_S, seconds, np.nan)
+    return _unpacked(seconds) if answers.time_unit == "s" else seconds
 
 
 def _position(tool: Tool, values: dict[str, Any]) -> Floats:
@@ -202,16 +204,25 @@ def _row_numbers(counter: Floats | None, rows: int, notes: list[str]) -> Floats:
 
 def _clock_seconds(stamps: Any) -> Floats:
     """Seconds from dates with times, or from times alone."""
-    import pandas as pd
-
-    text = pd.Series(stamps, dtype=str).str.strip('" ').str.replace(",", ".")
-    # Within one recording only the time of day matters, so no order of day and month is guessed.
-    parts = text.str.extract(r"(?:(\d+):)?(\d+):(\d+(?:\.\d*)?)\s*([AaPp](?=\.?[Mm]))?")
-    hours, minutes, seconds = (parts[i].astype(float).to_numpy() for i in range(3))
-    half = parts[3].str.lower()
-    hours = np.where(half.notna(), hours % 12 + 12 * (half == "p"), np.nan_to_num(hours))
-    times = 3600 * hours + 60 * minutes + seconds
+    times, has_hours = np.full(len(stamps), np.nan), False
+    for row, stamp in enumerate(stamps):
+        # Only the time of day matters within a recording, so no order of day and month is guessed.
+        if found := CLOCK.search(stamp):
+            hours, minutes, seconds, half = found.groups()
+            hour = int(hours or 0) % 12 + 12 * (half in "Pp") if half else int(hours or 0)
+            times[row] = 3600 * hour + 60 * int(minutes) + float(seconds.replace(",", "."))
+            has_hours |= bool(hours)
     known = np.isfinite(times)
     # Past midnight the clock starts again; Excel's minutes and seconds do so every hour.
-    times[known] = np.unwrap(times[known], period=DAY_S if parts[0].notna().any() else 3600)
+    times[known] = np.unwrap(times[known], period=DAY_S if has_hours else 3600)
     return times
+
+
+def _unpacked(stamps: Floats) -> Floats:
+    """Seconds from a clock without its colons, known by going from 1259.9 to 1300.0 each minute."""
+    minutes, seconds = np.divmod(stamps, 100)
+    turns = np.flatnonzero(np.abs(np.diff(minutes)) > 0)
+    if not len(turns) or (seconds >= 60).any() or (seconds[turns] - seconds[turns + 1] < 58).any():
+        return stamps
+    hours, minutes = np.divmod(minutes, 100)
+    return 3600 * hours + 60 * minutes + seconds

@@ -10,7 +10,7 @@ from typing import Any
 from engine.errors import Refusal
 from engine.motion.trial import LEVELS
 from engine.readers import cells, limits, names
-from engine.readers.mapping import Answers, Unanswered, choice
+from engine.readers.mapping import CHOICES, Answers, Unanswered, choice
 from engine.readers.sheets import Row, Sheet
 
 TRIAL_COLUMNS = ("trial", "trialname", "trialid", "file", "filename", "recording", "recordingname")
@@ -254,13 +254,17 @@ class _RowReader:
     def _date_order(self, rows: list[Row], answers: Answers) -> str:
         dates = {self._cell(row, "date"): line for line, row in reversed(rows)}
         readings = {cell: cells.date_readings(cell) for cell in dates if cell}
-        shown = {order for each in readings.values() if len(each) == 1 for order in each}
+        readings = {cell: each for cell, each in readings.items() if each}
+        orders = [o for o in CHOICES["dates"] if any(o in each for each in readings.values())]
+        fitting = [order for order in orders if all(order in each for each in readings.values())]
         doubtful = [cell for cell, each in readings.items() if len(set(each.values())) > 1]
-        if len(shown) == 1:
-            return shown.pop()
+        if len(fitting) == 1:
+            return fitting[0]
         if doubtful and not answers.dates:
+            offered = fitting or orders
+            parts = " or ".join(f"the {order.removesuffix('-first')}" for order in offered)
             text = f"Does {cells.shown(doubtful[-1])} on line {dates[doubtful[-1]]} start with"
-            raise Unanswered([choice("dates", f"{text} the day or the month?")])
+            raise Unanswered([choice("dates", f"{text} {parts}?", offered)])
         return answers.dates or "day-first"
 
     @staticmethod
@@ -376,5 +380,12 @@ class _RowReader:
             raise Refusal(
                 f"has the {rubric} total {total:g}, outside {count * scale.lowest:g} to "
                 f"{count * scale.highest:g}; correct it, or name another scale in a rubric column."
+            )
+        # Marks may be rounded means. A JIGSAWS total stands as it was published.
+        is_summed = len(marks) == count and self.header is not _JIGSAWS_HEADER
+        if is_summed and abs(total - sum(marks.values())) > 0.5:
+            raise Refusal(
+                f"has the {rubric} total {total:g}, but marks that add up to "
+                f"{sum(marks.values()):g}; correct one of them."
             )
         return total

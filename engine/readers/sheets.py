@@ -31,7 +31,9 @@ ENCODING_SAMPLE_BYTES = 1 << 18
 UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 # Blank rows, and what stands around a table without being part of it.
 NO_DATA = re.compile(
-    r"""[\s,;|"\x1a]*+$|```|"?sep=|"?(grand )?(totals?|sum|mean|average):?"?\s*[,;\t]""",
+    r"""[\s,;|"\x1a]*+$|```|"?sep=|"?((grand )?totals?|average):?"?\s*[,;\t]"""
+    # Sum and Mean are also names, in a row that has other words.
+    r"""|"?(sum|mean):?"?\s*[,;\t](?!.*[,;\t" ][^\W\d]|[^\W\d])""",
     re.IGNORECASE,
 )
 

@@ -5,12 +5,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from engine.readers import cells
-from engine.readers.mapping import CODE_PAGES, WESTERN, Unanswered, choice
+from engine.readers.mapping import CODE_PAGES, WESTERN, Question, Unanswered
 from engine.readers.sheets import ENCODING_SAMPLE_BYTES
 
-# Letters whose bytes spell no name in another code page. The è of Hélène is the č of Kovač.
+# Letters whose bytes, where they stand, spell no name in another code page. Kovač reads as Kovaè.
 _ONLY_WESTERN = re.compile(
-    r"(?=(.*[A-Za-z]){2})([ -~áäéóôöúüßÁÄÉÓÖÚÜ]|í(?![ei])|[ñç](?=[aeiou])|(?<=[aeo])ë)+"
+    r"(?=(.*[A-Za-z]){2})([ -~áäéóôöúüßÁÄÉÓÖÚÜ]|í(?![ei])|[ñç](?=[aeiou])|(?<=[aeo])ë"
+    r"|è(?=(?:[lnrsv]|vr)es?\b)|ø(?=[lr])|[åÅ](?=[a-z])|ã(?=o))+"
 )
 SHOWN_WORDS = 2
 
@@ -25,11 +26,15 @@ def require_western(path: Path) -> None:
     for page in CODE_PAGES:
         with suppress(UnicodeDecodeError):
             offered.setdefault(start.decode(page), page)
-    listed = " or ".join(
+    spelt = [
         f"{cells.shown(' '.join(_accented(text)[:SHOWN_WORDS]))} ({page})"
         for text, page in offered.items()
+    ]
+    option = f"--encoding with one of these: {', '.join(spelt)}"
+    pages = tuple(offered.values())
+    raise Unanswered(
+        [Question("encoding", "Which spelling is right?", option, pages, tuple(spelt))]
     )
-    raise Unanswered([choice("encoding", f"Should it read {listed}?", list(offered.values()))])
 
 
 def _accented(text: str) -> list[str]:

@@ -15,6 +15,7 @@ from engine.progress import Progress, silent
 from engine.readers.mapping import CHOICES, NONE, ORIENTATIONS, Answers, Question, Source, Tool
 from engine.store.disk import DiskFull
 from engine.store.files import Staged
+from engine.store.packing import converter
 from engine.store.tables import AwaitedRow, UploadRow
 from engine.store.workspace import Workspace
 from engine.workflows.importing_mappings import plan_with_saved
@@ -164,7 +165,7 @@ def _waiting(workspace: Workspace, upload_id: int) -> UploadRow:
 
 def _questions(upload: UploadRow) -> tuple[Question, ...]:
     asked = (upload.question or {})["questions"]
-    return tuple(Question(**{**each, "choices": tuple(each["choices"])}) for each in asked)
+    return tuple(converter.structure(each, Question) for each in asked)
 
 
 def _given(upload: UploadRow) -> Answers:

@@ -1,7 +1,7 @@
 """Components and figures as JSON, in one pass.
 
-Plotly's encoder walks every value in Python. It also looks into pandas if that is among the loaded
-modules, and fails if a job's thread is halfway through importing it.
+Plotly's encoder walks every value in Python. It also looks into other libraries that are among the
+loaded modules, and fails if a job's thread is halfway through importing one.
 """
 
 from typing import Any

@@ -159,11 +159,12 @@ def _answers(file: WaitingFile) -> Any:
         buttons = [link_button("Answer", address("/", file=file.id))]
     else:
         choices = ("replace",) if question.field == "replace" else question.choices
+        labels = question.labels or map(str.capitalize, choices)
         buttons = [
             dmc.Button(
-                choice.capitalize(), id={"answer-file": f"{file.id} {question.field} {choice}"}
+                label, id={"answer-file": f"{file.id} {question.field} {choice}"}, variant="light"
             )
-            for choice in choices
+            for choice, label in zip(choices, labels, strict=True)
         ]
     return toolbar(*buttons, dmc.Button("Discard", id={"discard-file": file.id}, variant="default"))
 

@@ -22,7 +22,7 @@ WORDS = {
     "s": "Seconds", "ms": "Milliseconds", "us": "Microseconds", "ns": "Nanoseconds",
     "xyzw": "Quaternion, w last", "wxyz": "Quaternion, w first", "matrix": "Matrix, by rows",
     "matrix-by-columns": "Matrix, by columns", "rotation-vector": "Rotation vector",
-    "degrees": "Degrees", "radians": "Radians",
+    "min": "Minutes", "degrees": "Degrees", "radians": "Radians",
 }  # fmt: skip
 LABELS = {
     "units": "Positions are in",

@@ -264,6 +264,17 @@ def test_files_as_people_save_them(tmp_path, variant):
             np.testing.assert_array_equal(getattr(found.hands[side], signal), values)
 
 
+def test_a_clock_without_its_colons_runs_on_through_the_hour(tmp_path):
+    rows = [line.split(",", 1) for line in BODY.split()]
+    packed = [f"{(135959 if float(s) < 1 else 139999) + float(s):.6f},{rest}" for s, rest in rows]
+    found = read(write(tmp_path, "a.csv", "\n".join([HEADER, *packed]))).cleaned()
+    clean = read(write(tmp_path, "clean.csv", CLEAN)).cleaned()
+    assert clean.duration_s > 1
+    np.testing.assert_allclose(
+        found.hands["left"].position, clean.hands["left"].position, atol=1e-3
+    )
+
+
 def test_a_bad_line_is_named(tmp_path):
     lines = CLEAN.splitlines()
     lines[40] = lines[40].replace(",", ",about ", 1)

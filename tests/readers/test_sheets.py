@@ -82,12 +82,40 @@ def test_names_in_utf8_stay_as_they_are(tmp_path, name):
     assert roster(tmp_path, f"trainee,level\n{name},E\n").entries[0].facts["trainee"] == name
 
 
+@pytest.mark.parametrize("name", ["Hélène Lefèvre", "Søren Åberg", "João Gonçalves"])
+def test_western_names_in_excels_plain_csv_need_no_answer(tmp_path, name):
+    found = roster(tmp_path, f"trainee,level\n{name},E\n".encode("cp1252"))
+    assert found.entries[0].facts["trainee"] == name
+
+
 def test_an_ambiguous_date_is_asked_about(tmp_path):
     content = dated("03/04/2024", "05/05/2024")
     with pytest.raises(Unanswered, match=r"03/04/2024” on line 2.*--dates"):
         roster(tmp_path, content)
     for order, day in (("day-first", "2024-04-03"), ("month-first", "2024-03-04")):
         assert roster(tmp_path, content, dates=order).entries[0].facts["date"] == day
+
+
+def test_a_short_year_may_come_first(tmp_path):
+    content = dated("24-03-14", "24-04-02")
+    with pytest.raises(Unanswered, match="the day or the year"):
+        roster(tmp_path, content)
+    assert roster(tmp_path, content, dates="year-first").entries[0].facts["date"] == "2024-03-14"
+
+
+def test_a_total_that_its_marks_contradict_is_refused(tmp_path):
+    header = "trial,Tissue,Handling,Time & motion,Flow,Overall,Final product,OSATS"
+    found = roster(tmp_path, f"{header}\na,3,3,3,3,3,3,28\nb,3,3,3,3,3,3,18")
+    assert [entry.trial for entry in found.entries] == ["b"]
+    assert "total 28, but marks that add up to 18" in found.problems[0]
+
+
+def test_a_trainee_called_sum_is_no_row_of_sums(tmp_path):
+    found = roster(tmp_path, "trainee,level,attempt,OSATS\nSum,N,1,12\nLee,E,1,25\nSum,,,37")
+    assert ([entry.facts["trainee"] for entry in found.entries], found.problems) == (
+        ["Sum", "Lee"],
+        [],
+    )
 
 
 @pytest.mark.parametrize(
@@ -176,7 +204,7 @@ def test_labels_that_contradict_themselves(tmp_path, line, cause):
     [
         *((name, "cp1250") for name in ("Kovač", "Kamiński", "Dębski")),
         *((name, "cp1257") for name in ("Jānis", "Eglė", "Pēteris")),
-        *(("Hélène", "cp1252"), ("Ян", "cp1251"), ("Yıldız", "cp1254"), ("林", "big5")),
+        *(("Niccolò", "cp1252"), ("Ян", "cp1251"), ("Yıldız", "cp1254"), ("林", "big5")),
         ("René", "mac-roman"),
     ],
 )

@@ -278,7 +278,7 @@ def test_a_killed_command_is_reported_and_can_be_run_again(run, tmp_path, monkey
 def test_names_in_a_doubtful_code_page_are_asked_about(workspace, bring, name, code_page):
     bring({"one.csv": plain(), "roster.csv": ROSTER.replace("Ann Lee", name).encode(code_page)})
     (waiting,) = questions.waiting_files(workspace)
-    assert waiting.kind == "roster" and f"“{name}” ({code_page})" in waiting.questions[0].text
+    assert waiting.kind == "roster" and f"“{name}” ({code_page})" in waiting.questions[0].labels
     questions.answer(workspace, waiting.id, Answers(encoding=code_page))
     assert find_trial(workspace, "one").trainee == name
 
