@@ -5,7 +5,8 @@ a Markov chain keeps the order plausible.
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 from statistics import median
 from typing import Literal
@@ -53,14 +54,17 @@ def learn_recogniser(
     phase_labels, openings, gesture_phases = _lay_out_phases(labels)
     count = len(phase_labels)
     paths = [_even_phases(*each) for each in zip(trials, labels, gesture_phases, strict=True)]
-    features = [in_context(frames.signals) for frames in trials]
-    fitter = DiscriminantFitter(np.vstack(features), _SHRINKAGE)
+    lengths = [len(frames) for frames in trials]
+    features = _stacked((in_context(frames.signals) for frames in trials), sum(lengths))
+    fitter = DiscriminantFitter(features, _SHRINKAGE)
     discriminant = fitter.fit(np.concatenate(paths), count)
 
     progress(0.1, "Learning to recognise gestures")
     chain = _count_chain(paths, gesture_phases, openings, count)
     owners = np.searchsorted(openings, np.arange(count), "right")
-    for path, described in zip(paths, features, strict=True):
+    for path, described in zip(
+        paths, np.split(features, np.cumsum(lengths[:-1], dtype=int)), strict=True
+    ):
         # Move the bounds between a gesture's phases to where the motion changes.
         free = (owners == owners[path, None]) | (path == UNKNOWN)[:, None]
         evidence = np.where(free, 0.3 * log_likelihoods(discriminant, described), -1e3)
@@ -68,11 +72,15 @@ def learn_recogniser(
         np.copyto(path, moved, where=(path > AFTER) & (owners[moved] == owners[path]))
     phases = np.concatenate(paths)
     discriminant = fitter.fit(phases, count)
-    del features, fitter
+    del features, described, fitter
 
     random = np.random.default_rng(0)
     contrasts = _contrasts(discriminant, random)
-    rows, row_phases = _vary(trials, paths, random)
+    variants = _vary(trials, paths, random)
+    row_phases = np.concatenate([variant.phases for variant in variants])
+    # Forest and network want their rows laid out differently; each set is made in its turn.
+    by_column = (_with_contrasts(variant.rows(), contrasts) for variant in variants)
+    by_row = (variant.rows() for variant in variants)
     # From a trial or two, the simplest of the three carries over best, and gets a larger say.
     say = max(1, 3 / len(trials))
     growing, training = portion(progress, 0.3, 0.65), portion(progress, 0.65, 1.0)
@@ -82,8 +90,10 @@ def learn_recogniser(
         openings=openings,
         discriminant=Discriminant(say * discriminant.weights, say * discriminant.offsets),
         contrasts=contrasts,
-        forest=grow_forest(_with_contrasts(rows, contrasts, "F"), row_phases, trees, growing),
-        network=train_network(rows, row_phases, count, _STEPS_PER_TREE * trees, training),
+        forest=grow_forest(_stacked(by_column, len(row_phases), "F"), row_phases, trees, growing),
+        network=train_network(
+            _stacked(by_row, len(row_phases)), row_phases, count, _STEPS_PER_TREE * trees, training
+        ),
         shares=frame_counts / frame_counts.sum(),
         chain=_count_chain(paths, gesture_phases, openings, count),
     )
@@ -175,25 +185,44 @@ def _contrasts(discriminant: Discriminant, random: np.random.Generator) -> Float
     return discriminant.weights[:, one] - discriminant.weights[:, other]
 
 
-def _with_contrasts(
-    features: Singles, contrasts: Floats, order: Literal["C", "F"] = "C"
-) -> Singles:
-    """Trees grow by columns, so "F" saves them a copy."""
-    joined = np.empty((len(features), features.shape[1] + contrasts.shape[1]), np.float32, order)
-    return np.concatenate([features, features @ contrasts.astype(np.float32)], axis=1, out=joined)
+def _with_contrasts(features: Singles, contrasts: Floats) -> Singles:
+    return np.hstack([features, features @ contrasts.astype(np.float32)])
+
+
+def _stacked(blocks: Iterable[Singles], length: int, order: Literal["C", "F"] = "C") -> Singles:
+    """Like `np.vstack`, without holding every block and their copy at once."""
+    stack, filled = np.empty((length, 0), np.float32), 0
+    for block in blocks:
+        if not stack.size:
+            stack = np.empty((length, block.shape[1]), np.float32, order)
+        stack[filled : filled + len(block)] = block
+        filled += len(block)
+    return stack
+
+
+@dataclass(frozen=True, eq=False)
+class _Variant:
+    """A share of one trial's frames, as if at another pace."""
+
+    signals: Singles
+    pace: float
+    kept: Ints
+    phases: Ints
+
+    def rows(self) -> Singles:
+        return in_context(self.signals, self.pace)[self.kept]
 
 
 def _vary(
     trials: Sequence[Frames], paths: list[Ints], random: np.random.Generator
-) -> tuple[Singles, Ints]:
-    """Rows to learn from, and their phases: the frames, shared out among the paces."""
-    rows, phases = [], []
+) -> list[_Variant]:
+    """The frames to learn from, shared out among the paces."""
+    variants = []
     for frames, path in zip(trials, paths, strict=True):
         recorded = np.count_nonzero(frames.signals, axis=0) > 0
         for turn, pace in enumerate(_PACES):
             jitter = _JITTER * (pace != 1) * recorded * random.standard_normal((2, len(recorded)))
             gain, offset = jitter.astype(np.float32)
             kept = np.flatnonzero(path != UNKNOWN)[turn :: len(_PACES)]
-            rows.append(in_context(frames.signals * (1 + gain) + offset, pace)[kept])
-            phases.append(path[kept])
-    return np.vstack(rows), np.concatenate(phases)
+            variants.append(_Variant(frames.signals * (1 + gain) + offset, pace, kept, path[kept]))
+    return variants

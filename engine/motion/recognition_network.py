@@ -25,8 +25,9 @@ def train_network(
 ) -> Network:
     """Minimise cross-entropy with Adam. The same input gives the same weights."""
     random, single, width = np.random.default_rng(0), np.float32, features.shape[1]
-    spread = features.std(axis=0) + single(1e-3)
-    rows = features / spread
+    # A few columns at a time, since `std` copies what it is given.
+    spread = np.concatenate([part.std(axis=0) for part in np.array_split(features, 8, axis=1)])
+    spread += single(1e-3)
     targets = ((1 - _DOUBT) * np.eye(phase_count) + _DOUBT / phase_count).astype(single)
     # Drawing afresh for each batch would take longer than the training, so batches share a pool.
     noise = _NOISE * random.standard_normal((8 * _BATCH, width), single)
@@ -40,13 +41,13 @@ def train_network(
     for step in range(1, steps + 1):
         if step % 20 == 0:
             progress(step / steps, "Learning to recognise gestures")
-        own, other = random.integers(len(rows), size=(2, _BATCH))
+        own, other = random.integers(len(features), size=(2, _BATCH))
         share = _MIXING * random.random((_BATCH, 1), single)
         batch, wanted = (
-            rows[own],
+            features[own] / spread,
             (1 - share) * targets[phases[own]] + share * targets[phases[other]],
         )
-        batch += share * (rows[other] - batch)
+        batch += share * (features[other] / spread - batch)
         batch += noise[random.integers(7 * _BATCH) :][:_BATCH]
         batch *= kept[random.integers(7 * _BATCH) :][:_BATCH]
 
