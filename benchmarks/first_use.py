@@ -48,10 +48,10 @@ def main_job(page: Page, server: Server) -> None:
     with step("second start: uploading and importing Suturing.zip", server):
         upload(page, REAL_DATA / "jigsaws" / "Suturing.zip")
         expect(page.locator("#import-report")).to_be_visible()
-    with step("learning, while its two videos are converted", server):
+    with step("learning, libraries not yet loaded", server):
         page.get_by_role("button", name="Learn the reference").click()
         expect(page.get_by_text("Reference learned")).to_be_visible()
-    with step("assessing and validating, in the background", server):
+    with step("assessing, validating and converting two videos, in the background", server):
         wait_for_jobs(page, LONG_MS)
     with step("opening every page once", server):
         for each in PAGES:

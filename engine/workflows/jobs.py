@@ -78,6 +78,7 @@ class Closing(Exception):
 
 @dataclass
 class _Live:
+    kind: str = ""
     share: float = 0.0
     message: str = "Waiting for its turn"
     cancelled: threading.Event = field(default_factory=threading.Event)
@@ -171,7 +172,7 @@ class Jobs:
                 state="queued",
             )
             session.add(row)
-        self._live[row.id] = _Live()
+        self._live[row.id] = _Live(kind)
         return row.id, True
 
     def _serve(self, lane: str) -> None:
@@ -193,6 +194,8 @@ class Jobs:
                 self._pages_answered.wait_for(
                     lambda: not self._pages_waiting, LONGEST_WAIT_FOR_PAGES_S
                 )
+            while kind == "video" and self._is_learning() and not live.cancelled.wait(0.1):
+                live.message = "Waiting until the reference is learned"
             if live.cancelled.is_set():
                 raise Cancelled if self._alive.is_locked else Closing
             live.share, live.message = share, message
@@ -218,6 +221,10 @@ class Jobs:
             raise
         finally:
             del self._live[job_id]
+
+    def _is_learning(self) -> bool:
+        """A mentor waits for that, and on two cores an encoder beside it doubles the time."""
+        return any(live.kind == "learn" for live in list(self._live.values()))
 
     def _mark(self, workspace: Workspace, job_id: int, *conditions: Any, **values: Any) -> None:
         with workspace.write(quietly=True) as session:

@@ -52,6 +52,18 @@ def test_a_job_shows_its_progress_and_can_be_cancelled_without_holding_up_anothe
     assert ended(jobs, workspace, running).state == "cancelled"
 
 
+def test_a_video_waits_for_learning(jobs, workspace, monkeypatch):
+    monkeypatch.setitem(module.KINDS, "learn", module.KINDS["endless"])
+    monkeypatch.setitem(module.KINDS, "video", module.KINDS["refusing"])
+    learning = jobs.submit(workspace, "learn")
+    video = jobs.submit(workspace, "video")
+    while (job := jobs.list(workspace)[0]).busy and "learned" not in job.message:
+        time.sleep(0.005)
+    assert (job.id, job.busy) == (video, True)
+    jobs.cancel(workspace, learning)
+    assert ended(jobs, workspace, video).state == "failed"
+
+
 def test_a_job_cut_off_by_closing_is_interrupted_and_runs_again(jobs, workspace):
     job_id = jobs.submit(workspace, "endless")
     assert halfway.wait(10)
