@@ -26,8 +26,9 @@ def register(app: Dash) -> None:
         Input("redraw", "data"),
         prevent_initial_call=False,
     )
-    app.clientside_callback("() => surgeme.markMenu()", Input("page", "children"))
-    app.clientside_callback("() => surgeme.warmCharts()", Input("page", "children"))
+    app.clientside_callback(
+        "() => { surgeme.markMenu(); surgeme.warmCharts(); }", Input("page", "children")
+    )
     keep_in_url(app, "task", "task", redraw=True)
 
     @app.callback(Output("page", "children"), Input("route", "data"))

@@ -13,6 +13,8 @@ from pages.shell.registry import PAGES
 from tests.browser.driving import choose, open_page, settle, traces, visiting
 
 MARKUP = '<a href="https://example.org">%{x}</a>'
+# Chromium goes on listing a finished transition inside a closed panel.
+AT_REST = "() => document.getAnimations().every((one) => one.playState === 'finished')"
 # Where on the screen the first point of a 3D chart's named trace is drawn.
 ON_SCREEN = """(plot, name) => {
     const { glplot, dataScale } = plot._fullLayout.scene._scene;
@@ -37,7 +39,7 @@ def test_every_page_fits_a_tablet_and_axe_finds_nothing_serious(browser, server)
             for scheme, rules in checks.items():
                 page.emulate_media(color_scheme=scheme, reduced_motion="reduce")
                 page.wait_for_selector(f"html[data-mantine-color-scheme={scheme}]")
-                page.wait_for_function("() => !document.getAnimations().length")
+                page.wait_for_function(AT_REST)
                 report = Axe().run(page, options={"resultTypes": ["violations"], **rules})
                 found += [
                     (each.title, scheme, violation["id"], violation["nodes"][0]["html"])
