@@ -48,6 +48,7 @@ KINDS = {
     ),
     "video": JobKind("Converting videos", "video", "engine.workflows.videos:convert_waiting"),
 }
+PAUSED_BY_LEARNING = ("video", "validate")  # a mentor waits for learning, and these slow it
 
 
 @dataclass(frozen=True)
@@ -194,7 +195,9 @@ class Jobs:
                 self._pages_answered.wait_for(
                     lambda: not self._pages_waiting, LONGEST_WAIT_FOR_PAGES_S
                 )
-            while kind == "video" and self._is_learning() and not live.cancelled.wait(0.1):
+            # A job that has not moved on may be inside the compiler, whose lock learning needs.
+            may_pause = kind in PAUSED_BY_LEARNING and share > live.share
+            while may_pause and self._is_learning() and not live.cancelled.wait(0.1):
                 live.message = "Waiting until the reference is learned"
             if live.cancelled.is_set():
                 raise Cancelled if self._alive.is_locked else Closing
@@ -223,7 +226,6 @@ class Jobs:
             del self._live[job_id]
 
     def _is_learning(self) -> bool:
-        """A mentor waits for that, and on two cores an encoder beside it doubles the time."""
         return any(live.kind == "learn" for live in list(self._live.values()))
 
     def _mark(self, workspace: Workspace, job_id: int, *conditions: Any, **values: Any) -> None:

@@ -11,6 +11,7 @@ from engine.workflows import uploading
 from engine.workflows.jobs import JobKind, Jobs
 
 halfway = threading.Event()
+steps = []
 
 
 def endless(workspace, progress):
@@ -20,6 +21,12 @@ def endless(workspace, progress):
         time.sleep(0.005)
 
 
+def stepping(workspace, progress):
+    for share in (0, 0.5):
+        progress(share, "Stepping")
+        steps.append(share)
+
+
 def refusing(workspace, progress):
     raise Refusal("It cannot be done; do something else.")
 
@@ -27,7 +34,7 @@ def refusing(workspace, progress):
 @pytest.fixture
 def jobs(workspace, monkeypatch):
     halfway.clear()
-    for work in ("endless", "refusing"):
+    for work in ("endless", "stepping", "refusing"):
         monkeypatch.setitem(module.KINDS, work, JobKind(work, work, f"{__name__}:{work}"))
     with closing(Jobs(workspace)) as runner:
         yield runner
@@ -52,16 +59,20 @@ def test_a_job_shows_its_progress_and_can_be_cancelled_without_holding_up_anothe
     assert ended(jobs, workspace, running).state == "cancelled"
 
 
-def test_a_video_waits_for_learning(jobs, workspace, monkeypatch):
+@pytest.mark.parametrize("kind", ["video", "validate"])
+def test_background_work_waits_for_learning_but_not_within_a_step(
+    jobs, workspace, monkeypatch, kind
+):
     monkeypatch.setitem(module.KINDS, "learn", module.KINDS["endless"])
-    monkeypatch.setitem(module.KINDS, "video", module.KINDS["refusing"])
+    monkeypatch.setitem(module.KINDS, kind, module.KINDS["stepping"])
+    steps.clear()
     learning = jobs.submit(workspace, "learn")
-    video = jobs.submit(workspace, "video")
+    waiting = jobs.submit(workspace, kind)
     while (job := jobs.list(workspace)[0]).busy and "learned" not in job.message:
         time.sleep(0.005)
-    assert (job.id, job.busy) == (video, True)
+    assert (job.id, job.busy, steps) == (waiting, True, [0])
     jobs.cancel(workspace, learning)
-    assert ended(jobs, workspace, video).state == "failed"
+    assert (ended(jobs, workspace, waiting).state, steps) == ("done", [0, 0.5])
 
 
 def test_a_job_cut_off_by_closing_is_interrupted_and_runs_again(jobs, workspace):
