@@ -30,7 +30,7 @@ def backup(target: Path | None, output: Path | None) -> None:
     if target and output:
         raise click.UsageError("Give TARGET or --output, not both.")
     with progress_bar("Backing up") as progress:
-        done = back_up(open_workspace(existing=True), target or output or Path(), progress)
+        done = back_up(open_workspace(), target or output or Path(), progress)
     answer(asdict(done), lambda: f"Saved {done.trials} trials, {done.files} files in {done.path}.")
     if done.damaged:
         raise click.ClickException(
@@ -64,7 +64,7 @@ def export(name: str, output: Path) -> None:
     """Save all that is held about a trainee as a zip."""
     from engine.workflows.erasing_export import save_record
 
-    save_record(open_workspace(existing=True), name, output)
+    save_record(open_workspace(), name, output)
     answer({"path": output}, lambda: f"Saved {output}.")
 
 
@@ -75,7 +75,7 @@ def erase(name: str, yes: bool) -> None:
     """Remove all that is held about a trainee, for good."""
     from engine.workflows.erasing import BACKUPS_WARNING, erase_trainee, plan_erasure
 
-    workspace = open_workspace(existing=True)
+    workspace = open_workspace()
     if not yes:
         plan = plan_erasure(workspace, name)
         click.echo("\n".join(plan.consequences), err=True)

@@ -80,14 +80,17 @@ def local_user() -> Viewer:
     return Viewer(getpass.getuser(), "admin")
 
 
-def open_workspace(*, existing: bool = False) -> "Workspace":
-    """With `existing`, a mistyped folder is refused, and does not become an empty workspace."""
+def open_workspace(*, create: bool = False) -> "Workspace":
+    """Without `create`, a mistyped folder is refused, and does not become an empty workspace."""
     from engine.store.disk import DATABASE_NAME
     from engine.store.workspace import Workspace
 
     folder = workspace_folder()
-    if existing and not (folder.expanduser() / DATABASE_NAME).exists():
-        raise Refusal(f"There is no workspace in {folder}; name its folder with --workspace.")
+    if not create and not (folder.expanduser() / DATABASE_NAME).exists():
+        raise Refusal(
+            f"There is no workspace in {folder}; name its folder with --workspace, "
+            "or import trials to begin one."
+        )
     workspace = Workspace(folder, local_user())
     click.get_current_context().call_on_close(workspace.close)
     return workspace

@@ -78,7 +78,7 @@ def import_files(paths: tuple[Path, ...], **said: Any) -> None:
     from engine.readers.mapping import Answers
 
     given, whole = Answers.of(said).given(), [str(path.absolute()) for path in paths]
-    report = run_job(open_workspace(), "import-paths", paths=whole, given=given)
+    report = run_job(open_workspace(create=True), "import-paths", paths=whole, given=given)
     answer(report | {"skipped": report["skipped"] + report["waiting"]}, lambda: _describe(report))
     failed = [*report["waiting"], *(each for each in report["skipped"] if not each["harmless"])]
     had = any(each["harmless"] for each in report["skipped"])
@@ -109,7 +109,7 @@ def template(name: str, output: Path | None) -> None:
     from engine.workflows import importing_templates
 
     target = output or Path(f"{name}.xlsx")
-    content = importing_templates.template(open_workspace(), name, target.suffix)
+    content = importing_templates.template(open_workspace(create=True), name, target.suffix)
     if target.exists():
         raise Refusal(f"{target} exists, and may have been filled in; choose another name with -o.")
     target.write_bytes(content)

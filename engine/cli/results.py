@@ -19,7 +19,7 @@ def report(trial: str, output: Path) -> None:
     from engine.workflows.catalogue import find_trial
     from engine.workflows.reporting import make_report
 
-    workspace = open_workspace(existing=True)
+    workspace = open_workspace()
     output.write_bytes(make_report(workspace, find_trial(workspace, trial).id))
     answer({"file": str(output)}, lambda: f"Wrote {output}.")
 
@@ -45,7 +45,7 @@ def export(task: str | None, output: Path, tables: tuple[str, ...]) -> None:
     """Write tidy tables of every task's results, or of one task's."""
     from engine.workflows import exporting
 
-    workspace = open_workspace(existing=True)
+    workspace = open_workspace()
     tables = tuple(map(str.lower, tables))
     with workspace.files.scratch_folder() as scratch, progress_bar("Exporting") as progress:
         # Made aside first, so that a refusal leaves an earlier export whole.

@@ -31,7 +31,7 @@ def add(name: str, role: str | None, trainee: str | None) -> None:
     """Add an account."""
     from engine.workflows.accounts import add_account
 
-    _report("Added", add_account(open_workspace(), name, _password(), role, trainee))
+    _report("Added", add_account(open_workspace(create=True), name, _password(), role, trainee))
 
 
 @user.command()

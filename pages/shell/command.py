@@ -26,7 +26,7 @@ def serve(host: str, port: int | None, public_url: str | None, no_browser: bool)
     """Open the dashboard."""
     from pages.shell.server import run
 
-    run(open_workspace(), host, port, public_url, open_browser=not no_browser)
+    run(open_workspace(create=True), host, port, public_url, open_browser=not no_browser)
 
 
 for module in (analysis, backup, files, results, users):

@@ -135,10 +135,15 @@ def test_no_entry_of_a_backup_escapes(saved, tmp_path):
     assert list(tmp_path.rglob("escaped")) == []
 
 
+@pytest.mark.parametrize("words", ["backup", "trials", "learn Pegs", "user list", "mappings"])
+def test_a_mistyped_folder_does_not_become_a_workspace(tmp_path, words):
+    assert "no workspace" in command(tmp_path / "mistyped", *words.split()).stderr
+    assert not (tmp_path / "mistyped").exists()
+
+
 def test_a_backup_that_would_mislead_or_overwrite_is_refused(department, saved, tmp_path):
     assert "exists already" in command(department.root, "backup", saved).stderr
     assert "inside the workspace" in command(department.root, "backup", department.root).stderr
-    assert "no workspace" in command(tmp_path / "mistyped", "backup", tmp_path).stderr
     next(p for p in department.files.kept.iterdir() if p.read_bytes() == b"first").write_text("x")
     partial = command(department.root, "backup", "-o", tmp_path / "partial.zip")
     assert (partial.exit_code, "first.csv" in partial.stderr) == (1, True)
