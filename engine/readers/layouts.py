@@ -12,6 +12,7 @@ from engine.arrays import Floats
 from engine.motion.recording import Side
 from engine.readers import cells, columns
 from engine.readers.mapping import NONE, Answers, Source, Tool, fingerprint
+from engine.readers.names import JIGSAWS
 from engine.readers.tables import Table
 
 JIGSAWS_COLUMNS = 76
@@ -115,13 +116,13 @@ def _jigsaws(table: Table, source: Source) -> Source | None:
         )
         for side, first in JIGSAWS_TOOLS.items()
     ]
-    settled = Answers("left", "right", "m", NONE, rate=JIGSAWS_RATE_HZ, device="JIGSAWS")
+    settled = Answers("left", "right", "m", NONE, rate=JIGSAWS_RATE_HZ, device=JIGSAWS)
     # Times that someone added count only if they show another pace, as in a thinned copy.
     if (time := _time_column(source)) and len(steps := np.diff(table.sample_numbers(time))):
         usual = (1 / JIGSAWS_RATE_HZ, 1000 / JIGSAWS_RATE_HZ, 1)  # seconds, milliseconds or rows
         if not np.isclose(steps.mean(), usual, rtol=0.1).any():
             settled = replace(settled, time=time, rate=None)
-    return replace(source, layout="JIGSAWS", tools=tools, settled=settled)
+    return replace(source, layout=JIGSAWS, tools=tools, settled=settled)
 
 
 def _has_matrix(table: Table, first: int) -> bool:

@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 from engine.motion.recording import Side
 from engine.readers.cells import tidy
 
+JIGSAWS = "JIGSAWS"
 UNASSIGNED_TASK = "Unassigned"
 UNKNOWN_TRAINEE = "Unknown"
 VIDEOS = (".avi", ".mp4", ".mov", ".mkv", ".m4v", ".webm", ".mpg", ".wmv")
@@ -29,6 +30,8 @@ _PATTERNS = (
     r"(?P<trainee>X\d\d)_(?P<task>.+)_(?P<attempt>\d\d)",  # ROSMA
     r"(?P<task>.+)_(?P<trainee>[A-Z])(?P<attempt>\d{3})",  # JIGSAWS
 )
+# Outside JIGSAWS, P002 is more likely the second participant than trainee P's second attempt.
+_COUNTING_LETTERS = ("P", "R", "S", "T")  # participant, run, subject or session, trial
 
 
 @dataclass(frozen=True)
@@ -104,8 +107,9 @@ def filmed_trial(file_name: str) -> str:
     return _CAMERA.sub("", stem(file_name))
 
 
-def identity(name: str) -> Identity:
+def identity(name: str, device: str = JIGSAWS) -> Identity:
     for pattern in _PATTERNS:
-        if found := re.fullmatch(pattern, name, re.IGNORECASE):
+        found = re.fullmatch(pattern, name, re.IGNORECASE)
+        if found and (device == JIGSAWS or found["trainee"].upper() not in _COUNTING_LETTERS):
             return Identity(found["task"], found["trainee"].upper(), int(found["attempt"]) or None)
     return Identity()

@@ -141,7 +141,8 @@ class Clerk:
 
     def _number_attempt(self, trial: TrialRow) -> None:
         """A trial that moved to another trainee or task takes the next number there."""
-        if "attempt" not in (*trial.stated, *trial.edited) and not identity(trial.name).attempt:
+        named = identity(trial.name, trial.device).attempt
+        if "attempt" not in (*trial.stated, *trial.edited) and not named:
             trial.attempt = 0
             self.session.flush()
             trial.attempt = next_attempt(self.session, trial.task, trial.trainee.id)

@@ -42,7 +42,7 @@ def add_trial(
     same = select(TrialRow).filter_by(motion_digest=motion_digest(recording), simulated=simulated)
     if known := session.scalars(same).first():
         raise AlreadyHere(known)
-    said = names.identity(name)
+    said = names.identity(name, recording.device)
     taken = set(map(spelling, session.scalars(select(TrialRow.name))))
     free, copy = name, 1
     while spelling(free) in taken:

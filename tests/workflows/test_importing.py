@@ -89,6 +89,15 @@ def test_a_release_in_nested_zips(workspace, bring):
     assert not list(workspace.root.parent.rglob("inner.ZIP"))
 
 
+def test_a_letter_that_may_count_participants_is_a_trainee_only_in_jigsaws(workspace, bring):
+    bring({"Pegs_P002.csv": plain(), "Pegs_D002.csv": plain(seed=1), "Pegs_P003.txt": jigsaws()})
+    assert {t.name: (t.task, t.trainee, t.attempt) for t in list_trials(workspace)} == {
+        "Pegs_P002": ("Unassigned", "Unknown", 1),
+        "Pegs_D002": ("Pegs", "D", 2),
+        "Pegs_P003": ("Pegs", "P", 3),
+    }
+
+
 def test_the_same_again_adds_nothing(workspace, bring):
     bring({"a.zip": zipped(release())})
     count = len(uploads(workspace))
