@@ -79,7 +79,6 @@ class Stability:
 
     seeds: Floats  # (SEEDS, k), from a start disturbed at random
     left_out: Floats  # (trials, k), without one reference trial
-    left_out_keys: tuple[str, ...]
 
 
 def refit(reference: Reference, channel: str, settings: ChannelSettings) -> ChannelModel:
@@ -174,7 +173,7 @@ def stability(
     for done, search in enumerate(searches):
         progress(done / len(searches), "Learning the atoms again")
         cosines.append(matched_cosines(model.atoms, search.choose(settings.product).atoms))
-    return Stability(np.array(cosines)[:SEEDS], np.array(cosines)[SEEDS:], keys)
+    return Stability(np.array(cosines)[:SEEDS], np.array(cosines)[SEEDS:])
 
 
 def _dictionary(name: str, atoms: Floats, model: ChannelModel) -> Dictionary:

@@ -34,7 +34,6 @@ DASHES = ("solid", "dash", "dot", "dashdot", "longdash")
 LEVEL_COLOURS = {"novice": ORANGE, "intermediate": PINK, "expert": BLUE, None: GREY}
 LEVEL_SYMBOLS = {"novice": "circle", "intermediate": "square", "expert": "diamond", None: "cross"}
 HAND_COLOURS = {"left": SKY, "right": VERMILION}
-SEQUENTIAL = [[0, "rgba(47, 154, 163, 0.04)"], [0.5, "rgba(47, 154, 163, 0.7)"], [1, "#0b6e75"]]
 DIVERGING = [
     [0, BLUE],
     [0.5, "rgba(31, 131, 196, 0)"],
