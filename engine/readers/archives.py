@@ -10,6 +10,7 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from itertools import takewhile
 from pathlib import Path, PurePosixPath
 from typing import IO
 
@@ -49,8 +50,7 @@ class _Allowance:
 def members(paths: Sequence[Path], scratch: Path) -> Generator[Member]:
     """A folder's files are named from the folder on, and a zip's from the zip on."""
     files: list[tuple[str, Path]] = []
-    for path in paths:
-        name = path.resolve().name if path.name in ("", "..") else path.name
+    for path, name in zip(paths, _names(paths), strict=True):
         if path.is_dir():
             inside = [(file.relative_to(path), file) for file in path.rglob("*")]
             found = [
@@ -63,7 +63,7 @@ def members(paths: Sequence[Path], scratch: Path) -> Generator[Member]:
             files += found
         elif not path.is_file():
             yield Member(_tidy(name), 0, problem="There is no such file; check the path.")
-        elif not _is_litter(name):
+        elif not _is_litter(path.name):
             files.append((name, path))
     files.sort(key=lambda file: (names.in_order(file[0]), file[0]))
     sizes = [path.stat().st_size for _, path in files]
@@ -73,6 +73,14 @@ def members(paths: Sequence[Path], scratch: Path) -> Generator[Member]:
         member = Member(_tidy(name), done / total, partial(_open_bytes, path))
         yield from _expand(member, size, size / total, 0, allowance, scratch)
         done += size
+
+
+def _names(paths: Sequence[Path]) -> list[str]:
+    """From where the paths part, which tells Ann/run1.csv from Bo/run1.csv."""
+    whole = [p.resolve() if p.name in ("", "..") else p.parent.resolve() / p.name for p in paths]
+    levels = zip(*(path.parent.parts for path in whole), strict=False)
+    shared = len(list(takewhile(lambda folders: len(set(folders)) == 1, levels)))
+    return ["/".join(path.parts[max(shared, 1) :]) for path in whole]
 
 
 def _open_bytes(path: Path) -> IO[bytes]:

@@ -28,10 +28,12 @@ _COLUMNS = {
 }
 # These may also head years of practice or the day of a course, so their cells must bear them out.
 _VAGUE = {"level": "experience|expertise|skill", "date": "day"}
-_SCORE = {"score", "rating"}
-_TOTAL = {*_SCORE, "total", "sum"}
-# More of these is not better, so their totals are no scores.
-_MEASURE = re.compile("(time|duration|error|path|distance|length|movement|hour|year|case)s?")
+_TOTAL = {"score", "rating", "total", "sum"}
+# More of these is not better, so their totals and scores are no ratings.
+_MEASURE = re.compile(
+    "(time|duration|path|distance|length|movement|hour|year|case"
+    "|error|mistake|fault|penalty|penaltie|difficulty|stress|workload)s?"
+)
 # An item's number, and a range such as (1-5), /30 or (max 30).
 _ASIDE = re.compile(
     r"^\d+[.)]|[(\[](max\w*|out of|to|[^A-Za-z()\[\]])*[)\]]|(/|out of) ?\d+$", re.IGNORECASE
@@ -243,7 +245,7 @@ class _RowReader:
             rest = " ".join(word for word in said if word not in _TOTAL)
             rubric = self._rubric_named(rest)
             is_total = _TOTAL & set(said) and not any(map(_MEASURE.fullmatch, said))
-            if place not in taken and (rubric or _SCORE & set(said) or is_total):
+            if place not in taken and (rubric or is_total):
                 totals[place] = rubric or ("ROSMA" if is_rosma else title.strip() if rest else None)
         return totals
 

@@ -43,6 +43,19 @@ class Fact:
         """The folders of its file, and of the path by which it names its trial."""
         return surroundings(*folders(file_name), *self.content.get("folders", ()))
 
+    @property
+    def subject(self) -> str:
+        """Whom or what it is for, as a message names it."""
+        within = self.content.get("only_in") or self.content.get("folders", ())[-1:]
+        return "/".join([*within, self.trial or self.trainee or ""])
+
+    def may_be_about(self, file_name: str, trainee: str) -> bool:
+        """False for a namesake of its recording that lies in another folder."""
+        there = surroundings(*folders(file_name))
+        if needed := self.content.get("only_in"):
+            return surroundings(*needed) <= there | surroundings(trainee)
+        return not there or surroundings(*self.content.get("folders", ())[-1:]) <= there
+
 
 class Clerk:
     """Applies facts within one transaction. What an earlier file said stands, unless `replace`."""

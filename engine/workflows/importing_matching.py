@@ -107,7 +107,7 @@ class _Matcher:
                 clerk.await_trial(fact, upload)
             if not found and fact.kind != "other":
                 subject = f"Line {fact.line}" if fact.kind == "roster" else "It"
-                reason = f"{subject} is for {fact.trial or fact.trainee}, not here yet; it is kept."
+                reason = f"{subject} is for {fact.subject}, not here yet; it is kept."
                 unmatched.append((fact.line or 0, reason))
         intake.report.unmatched += [Remark(file.name, reason) for _, reason in sorted(unmatched)]
         intake.conclude(session, clerk)
@@ -137,6 +137,10 @@ class _Matcher:
     def _named(self, file_name: str, fact: Fact) -> list[TrialRow]:
         name = fact.trial or ""
         namesakes = self._namesakes(name)
+        files = [(trial, file) for trial, file in namesakes if file]
+        fitting = {t for t, file in files if fact.may_be_about(file, t.trainee.name)}
+        elsewhere = {trial for trial, _ in files} - fitting
+        namesakes = [(trial, file) for trial, file in namesakes if trial not in elsewhere]
         places = fact.places(file_name) | names.surroundings(fact.trainee or "")
 
         def nearness(namesake: tuple[TrialRow, str]) -> tuple[int, ...]:

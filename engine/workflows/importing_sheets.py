@@ -1,8 +1,11 @@
 """Rosters and label files as facts about trials."""
 
+from collections import defaultdict
+
 from engine.readers.labels import LabelSheet
 from engine.readers.mapping import Answers
-from engine.readers.rosters import RosterSheet, Scale
+from engine.readers.names import loosely, surroundings
+from engine.readers.rosters import Entry, RosterSheet, Scale
 from engine.store.workspace import Workspace
 from engine.workflows.importing_facts import Fact
 from engine.workflows.importing_report import ImportReport, Remark, Skipped
@@ -43,10 +46,26 @@ def sheet_facts(
             Fact(
                 "roster",
                 row.trial,
-                {"facts": row.facts, "scores": row.scores, "folders": row.folders},
+                {"facts": row.facts, "scores": row.scores, "folders": row.folders, "only_in": own},
                 row.line,
             )
-            for row in roster.entries
+            for row, own in zip(roster.entries, _own_places(roster.entries), strict=True)
         ]
     report.applied += [Remark(file_name, remark) for remark in remarks]
     return facts
+
+
+def _own_places(rows: list[Entry]) -> list[list[str]]:
+    """For each row, the folders, or else the trainee, that tell it from rows of the same name."""
+    places = [row.folders or (row.facts.get("trainee", ""),) for row in rows]
+    namesakes: dict[str, list[set[str]]] = defaultdict(list)
+    for row, own in zip(rows, places, strict=True):
+        if row.trial and (compared := surroundings(*own)):
+            namesakes[loosely(row.trial)].append(compared)
+    shared = {name: set.intersection(*each) for name, each in namesakes.items()}
+    return [
+        [place for place in own if surroundings(place) - shared[loosely(row.trial)]]
+        if row.trial and surroundings(*own)
+        else []
+        for row, own in zip(rows, places, strict=True)
+    ]

@@ -438,6 +438,53 @@ def test_hands_are_joined_only_within_their_folder(workspace, bring):
     assert bring({"b.zip": zipped({"run7/left.csv": plain(sides=["left"])})}).imported == ["run7"]
 
 
+def test_files_named_one_by_one_keep_their_folders_apart(workspace, bring):
+    halves = {
+        f"{who}/run_{side}.csv": plain(sides=[side], seed=seed)
+        for seed, who in enumerate(["Ann", "Bo"])
+        for side in ("left", "right")
+    }
+    bring(halves | {"Bo/run.txt": "1 30 G2"})
+    trials = list_trials(workspace)
+    assert [trial.labelled for trial in trials] == [False, True]
+    for seed, trial in enumerate(trials):
+        assert_is_motion(trial.analysed.recording, seed=seed)
+
+
+@pytest.mark.parametrize("sheet_first", [True, False])
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ("Bo/run.csv,Bo,28", "Ann/run.csv,Ann,10"),
+        ("C:/Bo/data/run.csv,Bo,28", "C:/Ann/data/run.csv,Ann,10"),
+        ("run,Bo,28", "run,Ann,10"),
+    ],
+)
+def test_a_row_waits_for_the_recording_in_its_own_folder(workspace, bring, rows, sheet_first):
+    sheet = {"roster.csv": "\n".join(["file,trainee,OSATS", *rows])}
+    ann, bo = (
+        {f"{who}.zip": zipped({"data/run.csv": plain(seed=seed)})}
+        for seed, who in enumerate(["Ann", "Bo"])
+    )
+    for step in [sheet, ann, bo] if sheet_first else [ann, sheet, bo]:
+        assert not bring(step).waiting
+    found = [(trial.name, trial.trainee, trial.score.total) for trial in list_trials(workspace)]
+    assert found == [("run", "Ann", 10), ("run (2)", "Bo", 28)]
+
+
+def test_a_lone_row_for_another_folder_says_which(workspace, bring):
+    report = bring({"Ann/run.csv": plain(), "roster.csv": "file,OSATS\nBo/run.csv,28"})
+    assert "is for Bo/run, not here yet" in report.unmatched[0].reason
+    assert list_trials(workspace)[0].score is None
+
+
+@pytest.mark.parametrize("title", ["Error score", "Penalty score", "Total time"])
+def test_a_column_in_which_more_is_worse_is_no_score(workspace, bring, title):
+    report = bring({"run.csv": plain(), "roster.csv": f"trial,level,{title}\nrun,N,9"})
+    assert list_trials(workspace)[0].score is None
+    assert any(f"not used: {title}" in remark.reason for remark in report.applied)
+
+
 def test_attempts_follow_the_numbers_in_names(workspace, bring):
     recordings = {f"Run_{number}.csv": plain(seed=number) for number in (1, 10, 2)}
     bring(recordings | {"roster.csv": "trial,trainee\nrun10,Ann\nrun-02,Ann\nRUN 1,Ann\n"})
