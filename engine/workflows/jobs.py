@@ -160,10 +160,12 @@ class Jobs:
     def _record(self, workspace: Workspace, kind: str, arguments: dict) -> tuple[int, bool]:
         with workspace.write(quietly=True) as session:
             for row in session.scalars(select(JobRow).filter_by(kind=kind, dismissed=False)):
-                if row.arguments == arguments and row.state != "done":
-                    if row.state == "queued" and row.runner == self._runner:
-                        return row.id, False
-                    # Trying again answers the earlier failure.
+                is_same = row.arguments == arguments
+                if is_same and row.state == "queued" and row.runner == self._runner:
+                    return row.id, False
+                same_task = "task" in arguments and row.arguments.get("task") == arguments["task"]
+                if (is_same or same_task) and row.state != "done":
+                    # Trying again, even another way, answers the earlier failure.
                     row.dismissed = not self._describe(workspace, row).busy
             row = JobRow(
                 kind=kind,

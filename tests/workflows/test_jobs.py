@@ -27,7 +27,7 @@ def stepping(workspace, progress):
         steps.append(share)
 
 
-def refusing(workspace, progress):
+def refusing(workspace, progress, **_):
     raise Refusal("It cannot be done; do something else.")
 
 
@@ -73,6 +73,14 @@ def test_background_work_waits_for_learning_but_not_within_a_step(
     assert (job.id, job.busy, steps) == (waiting, True, [0])
     jobs.cancel(workspace, learning)
     assert (ended(jobs, workspace, waiting).state, steps) == ("done", [0, 0.5])
+
+
+def test_trying_a_task_another_way_answers_its_failure(jobs, workspace):
+    ids = [
+        ended(jobs, workspace, jobs.submit(workspace, "refusing", **given)).id
+        for given in ({"task": "Pegs"}, {"task": "Knots"}, {"task": "Pegs", "rule": "experts"})
+    ]
+    assert [job.id for job in jobs.list(workspace) if job.dismissed] == ids[:1]
 
 
 def test_a_job_cut_off_by_closing_is_interrupted_and_runs_again(jobs, workspace):
