@@ -36,7 +36,7 @@ def learn(
     workspace.require_editor()
     task = find_task(workspace, task)
     trials = list_trials(workspace, task)
-    default_rule = next(iter(models.available_rules(trials)), None)
+    by_default = not (rule or reference_ids)
     if reference_ids:
         reference, rule = _chosen(trials, reference_ids), "chosen"
     else:
@@ -61,7 +61,7 @@ def learn(
         inputs=models.model_inputs(trials, ids),
         reference_ids=ids,
         rule=rule,
-        by_default=rule == default_rule,
+        by_default=by_default,
         settings=settings,
         packed=pack(model),
     )

@@ -50,7 +50,7 @@ class ModelRecord:
     created_at: dt.datetime
     device: str
     rule: Rule
-    by_default: bool  # no other was asked for, so it follows the default as scores arrive
+    by_default: bool  # none was asked for, so it follows the default as scores arrive
     reference_ids: tuple[int, ...]
     settings: ReferenceSettings
     inputs: dict[str, str]
