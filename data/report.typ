@@ -38,7 +38,7 @@
 #if report.instead_of_moments != none {
   report.instead_of_moments
 } else {
-  text(8pt, quiet)[In each plot the line is your motion, a green band is the reference's range, and the shaded seconds are the moment.]
+  text(8pt, quiet)[In each plot the line is your motion, and the shaded seconds are the moment.]
 }
 #for (at, moment) in report.moments.enumerate() {
   beside([*#(at + 1). #moment.topic* #h(0.5em) #text(quiet, moment.when) #parbreak() #moment.text], moment.chart)

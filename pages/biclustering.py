@@ -55,10 +55,10 @@ def fill(view: View) -> list[Any]:
             toolbar(chooser, switch_between("blocks-order", "Order", ORDERS, order)),
             finding(sentence, id="blocks-finding"),
             how_to_read(
-                "Each column is a trial on one channel, and each row one of the reference's "
-                "building blocks (atoms). Colour is how much of it the trial uses (its code). A "
-                "trial strays when its colour lies mostly outside its dashed block, so that its "
-                "motion looks more like another channel's."
+                "Each column is a trial's mean motion on one channel, and each row one of the "
+                "reference's building blocks (atoms). Colour is how much of it the trial uses "
+                "(its code). A trial strays when another block has more of its colour than its "
+                "own dashed one. A pale column moved little, or in ways that cancel out."
             ),
             graph(figure, "Codes on the joined atoms", id="blocks-map", height=600),
             *learned.left_out_note(cohort),

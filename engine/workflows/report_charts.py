@@ -41,7 +41,7 @@ def moment_chart(review: Review, moment: Moment) -> str:
             times, band.low[shown], band.high[shown], color=REFERENCE, alpha=0.22, lw=0
         )
         axes.plot(times, found.trajectory[shown], color=INK, lw=1.1)
-        title = f"{channel_name(found.channel)} ({found.unit})"
+        title = f"{channel_name(found.channel)} ({found.unit}); green: the reference"
     else:
         recording, part = review.trial.analysed.recording, samples(start, end)
         for side, hand in kinematics(recording).items():
