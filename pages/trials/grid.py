@@ -45,7 +45,7 @@ def layout(view: View) -> Any:
     grid = dag.AgGrid(
         id="trials-grid",
         rowData=rows,
-        columnDefs=_columns(can_edit, any(row["date"] for row in rows) or can_edit),
+        columnDefs=_columns(can_edit, any(row["date"] for row in rows)),
         defaultColDef={"flex": 1, "minWidth": 60, "cellDataType": False},
         getRowId="'' + params.data.id",
         dashGridOptions=options,
@@ -200,12 +200,12 @@ def _columns(can_edit: bool, dated: bool) -> list[dict[str, Any]]:
         "level": {
             "cellEditor": "agSelectCellEditor",
             "cellEditorParams": {"values": ["", *LEVELS]},
-            "minWidth": 104,
+            "minWidth": 118,
         },
-        "date": {"hide": not dated, "minWidth": 104},
+        "date": {"hide": not (dated or can_edit), "minWidth": 104 if dated else 60},
         "score": {"flex": 0.6, "minWidth": 60},
         "seconds": {"headerName": "Seconds", "flex": 0.8, "minWidth": 78},
-        "holds": {"headerName": "Details", "flex": 1.6},
+        "holds": {"headerName": "Details", "flex": 1.6, "minWidth": 72},
     }
     for name in EDITABLE if can_edit else ():
         columns[name] |= {"editable": True, "cellClass": "editable"}
