@@ -39,7 +39,7 @@ def fill(view: View) -> list[Any]:
     channels = {name: channel_name(name) for name in cohort.learned.model.reference.moving}
     channels[ALL_CHANNELS] = "All channels together"
     units = {
-        "repetition": repetition_noun(cohort.learned.model.structure).capitalize(),
+        "repetition": repetition_noun(cohort.learned.model.structure, str(view.task)).capitalize(),
         "trial": "Trial",
     }
     has_levels = any(one.trial.level for one in cohort.assessed)
@@ -147,10 +147,11 @@ def _draw(cohort: Cohort, trial_id: int | None, chosen: Mapping[str, Any]) -> tu
             f"{name} ({share:.0%})"
             for name, share in zip(space.axis_names, space.explained, strict=True)
         ]
-    nouns = "trials" if chosen["per"] == "trial" else repetition_noun(structure, plural=True)
+    task = cohort.learned.record.task
+    nouns = "trials" if chosen["per"] == "trial" else repetition_noun(structure, task, plural=True)
     groups, said = _GROUPINGS[chosen["colour"]](points)
     repetitions = [int(at) if at >= 0 else None for at in space.repetitions]
-    noun = repetition_noun(structure)
+    noun = repetition_noun(structure, task)
     scatter = Scatter(
         space,
         axes,

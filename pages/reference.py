@@ -122,7 +122,7 @@ def _first_choice(view: View) -> Any:
             f"{_who(rules[rule])}. Learning takes a few seconds."
         ),
         toolbar(
-            dmc.Button("Learn the reference", id={"reference-rule": rule}),
+            learned.learn_button(str(view.task), "Learn the reference", "standard"),
             *map(_rule_button, others),
         ),
         details("Choose other trials", _chooser(view, ())),
@@ -134,10 +134,9 @@ def _standard(view: View, current: models.Learned) -> Any:
     used = {int(key) for key in model.reference.trial_keys}
     visible = [trial for trial in view.trials if trial.id in used]
     who = _who(visible) if view.workspace.viewer.is_mentor else counted(len(used), "trial")
-    steps = ", ".join(gesture_name(label) for label, _, _ in model.reference.steps_s)
-    typical = (
-        f"A typical {repetition_noun(model.structure)} takes {model.reference.seconds[-1]:.0f} s"
-    )
+    steps = ", ".join(gesture_name(label, record.task) for label, _, _ in model.reference.steps_s)
+    noun = repetition_noun(model.structure, record.task)
+    typical = f"A typical {noun} takes {model.reference.seconds[-1]:.0f} s"
     parts = [
         finding(
             f"The reference is {models.RULE_PHRASES[record.rule]}: {who}. "
@@ -222,14 +221,14 @@ def _chooser(view: View, chosen: tuple[int, ...]) -> Any:
 
 def _channel(task: str, channel: str) -> tuple[str, Figure]:
     model = models.load_model(context.workspace(), task).model
-    reference, noun = model.reference, repetition_noun(model.structure)
+    reference, noun = model.reference, repetition_noun(model.structure, task)
     found = reference.channel(channel)
     visible = {trial.id for trial in list_trials(context.workspace(), task)}
     owners = [int(reference.trial_keys[owner]) for owner in reference.owners]
     reviews = [
         address("/review", trial=i, channel=channel) if i in visible else None for i in owners
     ]
-    figure = atoms.channel_atoms(reference, channel, noun, reviews)
+    figure = atoms.channel_atoms(reference, channel, task, noun, reviews)
     if not len(found.atoms):
         return (
             f"The reference barely moves this channel within a {noun}, so it has no atoms.",

@@ -37,6 +37,7 @@ class Case:
     comparison: Comparison
     reference: Reference
     others: Sequence[Survey]  # the reference trials that it is judged against
+    task: str
     nouns: tuple[str, str]  # "stitch", "stitches"
 
     @property
@@ -78,7 +79,7 @@ class Case:
             row.start_s,
             row.end_s,
             key=f"{'strength' if strength else 'moment'}/{number}/{told.kind}/{turn + 1}",
-            text=f"{sentences.place(told, self.structure, self.nouns)}: {words}",
+            text=f"{sentences.place(told, self.structure, self.task, self.nouns)}: {words}",
             topic=topic,
             deviation=float(deviation),
             repetition=row.repetition,

@@ -56,8 +56,9 @@ class NeedsTable:
 def common_deviations(assessed: Iterable[tuple[Trial, Assessment]]) -> list[CommonDeviation]:
     """Every finding among the trials' moments, the one that most trainees show first."""
     cases: dict[tuple[str | None, str], list[tuple[str, Example]]] = defaultdict(list)
-    everyone, total = set(), 0
+    everyone, total, task = set(), 0, ""
     for trial, assessment in assessed:
+        task = trial.task
         if not assessment.unlike:
             everyone.add(trial.trainee)
             total += 1
@@ -67,7 +68,7 @@ def common_deviations(assessed: Iterable[tuple[Trial, Assessment]]) -> list[Comm
     for (gesture, topic), found in cases.items():
         trainees = tuple(dict.fromkeys(trainee for trainee, _ in found))
         trials = tuple(dict.fromkeys(example.trial for _, example in found))
-        finding = f"{gesture_name(gesture)}: {topic.lower()}" if gesture else topic
+        finding = f"{gesture_name(gesture, task)}: {topic.lower()}" if gesture else topic
         people = _of(len(trainees), len(everyone), "trainee")
         text = f"{finding}, in {people} and {_of(len(trials), total, 'trial')}."
         example = _plainest([example for _, example in found])

@@ -77,7 +77,7 @@ def unit_of(metric: str) -> str:
     return {"route": "mm", "posture": "times"}[feature_kind(metric)]
 
 
-def place(row: Row, structure: Structure, nouns: tuple[str, str]) -> str:
+def place(row: Row, structure: Structure, task: str, nouns: tuple[str, str]) -> str:
     """Where in the trial: "Stitch 2, pushing the needle through"."""
     one, many = nouns
     parts = []
@@ -91,7 +91,7 @@ def place(row: Row, structure: Structure, nouns: tuple[str, str]) -> str:
         else:
             parts.append(f"between {many}")
     if row.scope == "gesture":
-        parts.append(gesture_name(row.name))
+        parts.append(gesture_name(row.name, task))
     elif row.scope == "stretch":
         parts.append(f"from {_clock(math.floor(row.start_s))} to {_clock(math.ceil(row.end_s))}")
     text = ", ".join(parts) or "the whole trial"

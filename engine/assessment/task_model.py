@@ -123,8 +123,10 @@ def assess(model: TaskModel, trial: Trial) -> Assessment:
     )
     if coding is None:
         return Assessment(structure, None, *tables, (), (), unlike)
-    nouns = repetition_noun(model.structure), repetition_noun(model.structure, plural=True)
-    case = Case(structure, meter, coding, comparison, model.reference, others, nouns)
+    one, many = (repetition_noun(model.structure, trial.task, plural) for plural in (False, True))
+    case = Case(
+        structure, meter, coding, comparison, model.reference, others, trial.task, (one, many)
+    )
     moments = find_moments(case)
     return Assessment(structure, coding, *tables, moments, find_strengths(case, moments), None)
 

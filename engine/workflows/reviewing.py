@@ -102,7 +102,7 @@ def review_of(workspace: Workspace, trial_id: int) -> Review:
     return Review(
         trial,
         structure,
-        repetition_noun(structure_model),
+        repetition_noun(structure_model, trial.task),
         learned,
         assessment,
         unscored,

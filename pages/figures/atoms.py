@@ -21,7 +21,7 @@ BAND = "rgba(128, 140, 155, 0.09)"
 
 
 def channel_atoms(
-    reference: Reference, channel: str, noun: str, reviews: list[str | None]
+    reference: Reference, channel: str, task: str, noun: str, reviews: list[str | None]
 ) -> Figure:
     """Three rows: the curves, the trend, the patterns. `reviews` has a link for each curve."""
     model, seconds = reference.channels[channel], rounded(reference.seconds)
@@ -45,7 +45,8 @@ def channel_atoms(
     ]
     names = [
         {"x": (start + end) / 2, "y": 1, "yref": "paper", "yanchor": "bottom", "showarrow": False,
-         "text": "<br>".join(map(plain, wrap(gesture_name(label), 16))), "font": {"size": 12}}
+         "text": "<br>".join(map(plain, wrap(gesture_name(label, task), 16))),
+         "font": {"size": 12}}
         for label, start, end in reference.steps_s
     ]  # fmt: skip
     return style.figure(

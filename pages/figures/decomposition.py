@@ -18,7 +18,11 @@ LETTERS_ACROSS = 90  # about how many fit along the time axis
 
 
 def decomposition(
-    parts: Decomposition, shifted: bool, gestures: Sequence[Gesture], moments: Sequence[Span]
+    parts: Decomposition,
+    shifted: bool,
+    task: str,
+    gestures: Sequence[Gesture],
+    moments: Sequence[Span],
 ) -> Figure:
     """Three rows: the motion against the reference, each atom's share, and the residual."""
     fit, other = (parts.after, parts.before) if shifted else (parts.before, parts.after)
@@ -61,11 +65,11 @@ def decomposition(
         yaxis2=axis(f"Atoms ({unit})", domain=[0.24, 0.45], nticks=4),
         yaxis3=axis(f"Residual ({unit})", domain=[0, 0.18], nticks=3),
         legend={"y": 0, "yref": "container", "yanchor": "bottom", "traceorder": "normal"},
-        **_on_trial_clock(times, gestures, moments, anchor="y3"),
+        **_on_trial_clock(times, task, gestures, moments, anchor="y3"),
     )
 
 
-def warp(timing: Timing, gestures: Sequence[Gesture], moments: Sequence[Span]) -> Figure:
+def warp(timing: Timing, task: str, gestures: Sequence[Gesture], moments: Sequence[Span]) -> Figure:
     """The line climbs wherever the trial is slower than the reference, and falls where quicker."""
     made = np.isfinite(timing.trial_s)
     times, usual = timing.trial_s[made], timing.reference_s[made]
@@ -79,7 +83,7 @@ def warp(timing: Timing, gestures: Sequence[Gesture], moments: Sequence[Span]) -
         traces,
         yaxis=axis("Behind the reference (s)"),
         legend={"y": 0, "yref": "container", "yanchor": "bottom", "traceorder": "normal"},
-        **_on_trial_clock(times, gestures, moments, anchor="y"),
+        **_on_trial_clock(times, task, gestures, moments, anchor="y"),
     )
 
 
@@ -95,7 +99,7 @@ def _line(name: str, times: Floats, values: Floats, unit: str, **look: Any) -> d
 
 
 def _on_trial_clock(
-    times: Floats, gestures: Sequence[Gesture], moments: Sequence[Span], anchor: str
+    times: Floats, task: str, gestures: Sequence[Gesture], moments: Sequence[Span], anchor: str
 ) -> dict[str, Any]:
     """The axis, steps and moments. `trial_clock` has the replay draw its cursor on the chart."""
     start, end = float(times[0]), float(times[-1])
@@ -106,7 +110,7 @@ def _on_trial_clock(
         {"x": (step.start_s + step.end_s) / 2, "y": 1, "yref": "paper", "yanchor": "bottom",
          "showarrow": False, "text": text, "font": {"size": 12}}
         for step in steps
-        if (text := _fitting_name(step, (step.end_s - step.start_s) / (end - start)))
+        if (text := _fitting_name(step, task, (step.end_s - step.start_s) / (end - start)))
     ]  # fmt: skip
     return {
         "meta": {"trial_clock": True},
@@ -121,10 +125,10 @@ def _on_trial_clock(
     }  # fmt: skip
 
 
-def _fitting_name(step: Gesture, share: float) -> str:
+def _fitting_name(step: Gesture, task: str, share: float) -> str:
     """The step's name on two lines if there is room, else its label, else nothing."""
     room = max(round(share * LETTERS_ACROSS), 1)
-    for text in (gesture_name(step.label), step.label):
+    for text in (gesture_name(step.label, task), step.label):
         lines = wrap(text, room, break_long_words=False)
         if len(lines) <= 2 and all(len(line) <= room for line in lines):
             return "<br>".join(map(plain, lines))

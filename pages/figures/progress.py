@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.arrays import Bools
+from engine.arrays import Bools, Floats
 from engine.assessment import progress
 from engine.assessment.code_space import CodeSpace
 from engine.assessment.cohort import NeedsTable
@@ -75,6 +75,7 @@ def learning_curve(curve: Curve, links: Sequence[str]) -> Figure:
     every = -(-len(x) // 20)
     attempts = [trial.attempt for trial in curve.trials]
     unit = "" if curve.metric.unit in ("unitless", "count", "r") else f" ({curve.metric.unit})"
+    title = "<br>".join(map(plain, wrap(curve.metric.name + unit, 22)))
     return style.figure(
         traces,
         xaxis=axis(
@@ -85,8 +86,8 @@ def learning_curve(curve: Curve, links: Sequence[str]) -> Figure:
             showgrid=False,
             anchor="y2" if mark else "y",
         ),
-        yaxis=axis(plain(curve.metric.name + unit), domain=[0.32 if mark else 0, 1]),
-        yaxis2=axis("Tally (CUSUM)", domain=[0, 0.24], nticks=4, rangemode="tozero"),
+        yaxis=axis(title, domain=[0.32 if mark else 0, 1]),
+        yaxis2=axis("Tally<br>(CUSUM)", domain=[0, 0.24], nticks=4, rangemode="tozero"),
     )
 
 
@@ -143,7 +144,7 @@ def path(
             marker=marker,
             line={"color": style.VERMILION, "width": 1.5},
             text=np.take(attempts, mine),
-            textposition="top center",
+            textposition=_outwards(space.points[mine][:, :2]),
         )
     )
     return style.figure(
@@ -151,12 +152,25 @@ def path(
     )
 
 
+def _outwards(points: Floats) -> list[str]:
+    """Where to write each point's number, so that those of a tight group do not pile up."""
+    around = [
+        *("middle right", "top right", "top center", "top left"),
+        *("middle left", "bottom left", "bottom center", "bottom right"),
+    ]
+    x, y = (points - np.median(points, axis=0)).T
+    return [around[round(turn) % 8] for turn in np.arctan2(y, x) * 4 / np.pi]
+
+
 def needs(
-    table: NeedsTable, names: Mapping[str, str], links: Mapping[tuple[str, str | None], str]
+    table: NeedsTable,
+    task: str,
+    names: Mapping[str, str],
+    links: Mapping[tuple[str, str | None], str],
 ) -> Figure:
     """A row for each trainee in `names`. `links` has each cell's address."""
     cells = [[table.cells.get((who, gesture)) for gesture in table.gestures] for who in names]
-    titles = [gesture_name(gesture) if gesture else "the whole task" for gesture in table.gestures]
+    titles = [gesture_name(one, task) if one else "the whole task" for one in table.gestures]
     hovers = [
         [
             ""

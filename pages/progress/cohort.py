@@ -17,6 +17,7 @@ LISTED_DEVIATIONS = 6
 
 
 def layout(view: View, cohort: Cohort) -> list[Any]:
+    task = str(view.task)
     pairs = [(one.trial.analysed, one.assessment) for one in cohort.assessed]
     table, common = view.workspace.current(
         ("needs", view.task, cohort.waiting), lambda: (needs_table(pairs), common_deviations(pairs))
@@ -36,7 +37,7 @@ def layout(view: View, cohort: Cohort) -> list[Any]:
     who, gesture = max(cells, key=lambda cell: (cells[cell].performed > 1, cells[cell].deviation))
     sentence = (
         f"Furthest from the reference over the last {RECENT_ATTEMPTS} attempts: {names[who]}"
-        f"{f', in {gesture_name(gesture)}' if gesture else ''}."
+        f"{f', in {gesture_name(gesture, task)}' if gesture else ''}."
     )
     if any(need.deviation > cells[who, gesture].deviation for need in cells.values()):
         sentence += " Any higher figure rests on a step that was made only once."
@@ -53,7 +54,7 @@ def layout(view: View, cohort: Cohort) -> list[Any]:
             "Who needs what",
             finding(sentence),
             graph(
-                figures.needs(table, names, links),
+                figures.needs(table, task, names, links),
                 "Trainees by gestures",
                 height=110 + 34 * max(len(names), 6),
             ),

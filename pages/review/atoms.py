@@ -30,7 +30,9 @@ def panel(review: Review, repetition: int, channel: str, shifted: bool) -> list[
     parts = reviewing.decomposition(review, repetition, channel)
     name = f"{review.noun.capitalize()} {repetition + 1}, {channel_name(channel).lower()}"
     moments = [point.moment for point in review.to_work_on]
-    figure = figures.decomposition(parts, shifted, review.structure.gestures, moments)
+    figure = figures.decomposition(
+        parts, shifted, review.trial.task, review.structure.gestures, moments
+    )
     held_out = " This trial is part of the reference, so its ranges were made without it."
     return [
         finding(f"{name}: {_verdict(parts)}"),

@@ -59,7 +59,9 @@ def _strip(review: Review, draft: dict[str, Any]) -> Any:
     trial, example = review.trial, draft["example"]
     steps = review.learned.model.reference.steps if review.learned else ()
     labels = dict.fromkeys([s.label for s in steps] + [g.label for g in review.structure.gestures])
-    known = [html.Option(value=label, label=gesture_name(label)) for label in labels]
+    known = [
+        html.Option(value=label, label=gesture_name(label, review.trial.task)) for label in labels
+    ]
     tools = [
         button(
             "Make it the example" if example else f"New {review.noun}", "plain", edit="repetition"

@@ -18,14 +18,14 @@ from pages.shell.page import address
 
 def parts_of(review: Review) -> dict[str, str]:
     """Each part's name by its key, in the order of the trial."""
-    structure, noun = review.structure, review.noun.capitalize()
+    structure, task, noun = review.structure, review.trial.task, review.noun.capitalize()
     parts = [
         (one.start_s, 0, f"repetitions-{i}", f"{noun} {i + 1}")
         for i, one in enumerate(structure.repetitions)
         if structure.source != "whole"
     ]
     parts += [
-        (one.start_s, 1, f"gestures-{i}", f"{clock(one.start_s)} {gesture_name(one.label)}")
+        (one.start_s, 1, f"gestures-{i}", f"{clock(one.start_s)} {gesture_name(one.label, task)}")
         for i, one in enumerate(structure.gestures)
     ]
     return {"trial": "Whole trial"} | {key: name for _, _, key, name in sorted(parts)}

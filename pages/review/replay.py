@@ -65,7 +65,7 @@ def trial_data(workspace: Workspace, review: Review, at_s: float) -> dict[str, A
         "structure": spans_of(review),
         "source": source_of(review),
         "noun": review.noun.capitalize(),
-        "names": {label: gesture_name(label) for label in labels},
+        "names": {label: gesture_name(label, review.trial.task) for label in labels},
         "colours": dict(zip(dict.fromkeys(usual or sorted(labels)), cycle(STEP_COLOURS))),
     }
 

@@ -34,7 +34,7 @@ class Step(Span):
 def panel(review: Review, repetition: int) -> list[Any]:
     timing = reviewing.timing(review, repetition)
     name = f"{review.noun.capitalize()} {repetition + 1}"
-    steps = _gestures(review, repetition) or _stretches(timing)
+    steps = _gestures(review, repetition) or _stretches(timing, review.trial.task)
     rows = [
         [
             [html.Div(step.name[0].upper() + step.name[1:]), go_button(step.start_s, step.end_s)],
@@ -42,7 +42,8 @@ def panel(review: Review, repetition: int) -> list[Any]:
         ]
         for step in steps
     ]
-    figure = warp(timing, review.structure.gestures, [point.moment for point in review.to_work_on])
+    moments = [point.moment for point in review.to_work_on]
+    figure = warp(timing, review.trial.task, review.structure.gestures, moments)
     return [
         finding(f"{name} {_pace(review, repetition)} {_slowest(steps)}"),
         columns(
@@ -59,17 +60,19 @@ def _gestures(review: Review, repetition: int) -> list[Step]:
     for index, one in enumerate(review.structure.gestures):
         if whole.start_s <= (one.start_s + one.end_s) / 2 < whole.end_s:
             usual = _usual_time(review, "gestures", index)
-            steps.append(Step(one.start_s, one.end_s, gesture_name(one.label), *usual))
+            name = gesture_name(one.label, review.trial.task)
+            steps.append(Step(one.start_s, one.end_s, name, *usual))
     return steps
 
 
-def _stretches(timing: Timing) -> list[Step]:
+def _stretches(timing: Timing, task: str) -> list[Step]:
     usual = timing.usual_s
     parts = zip(
         timing.starts_s, timing.durations_s, usual.low, usual.centre, usual.high, strict=True
     )
+    names = [gesture_name(label, task) for label in timing.labels]
     return [
-        Step(start_s, start_s + seconds, gesture_name(timing.labels[i]) or f"part {i + 1}", *bounds)
+        Step(start_s, start_s + seconds, names[i] or f"part {i + 1}", *bounds)
         for i, (start_s, seconds, *bounds) in enumerate(parts)
         if math.isfinite(seconds)
     ]

@@ -116,11 +116,16 @@ def test_set_bounds_divide_a_gesture():
 
 
 def test_words():
-    assert gesture_name("G3") == "pushing the needle through"
-    assert gesture_name("Lift the peg") == "Lift the peg"
-    assert repetition_noun(StructureModel(Cycle(("G2",), "G3", ())), plural=True) == "stitches"
-    assert repetition_noun(StructureModel(Cycle(("a",), "b", ()))) == "repetition"
-    assert repetition_noun(StructureModel()) == "repetition"
+    assert gesture_name("G3", "Needle_Passing") == "pushing the needle through"
+    assert gesture_name("Lift the pad", "Suturing") == "Lift the pad"
+    assert repetition_noun(StructureModel(Cycle(("G2",), "G3", ())), "Suturing", True) == "stitches"
+    assert repetition_noun(StructureModel(Cycle(("a",), "b", ())), "Suturing") == "repetition"
+    assert repetition_noun(StructureModel(), "Suturing") == "repetition"
+
+
+def test_another_exercises_numbers_get_no_words_of_suturing():
+    assert gesture_name("G3", "Peg transfer") == "G3"
+    assert repetition_noun(StructureModel(Cycle(("G2",), "G3", ())), "Peg transfer") == "repetition"
 
 
 @pytest.mark.parametrize(
@@ -134,7 +139,7 @@ def test_words():
 def test_real_cycles(request, task, core, noun, counts):
     sequences = [trial.gestures for trial in request.getfixturevalue(task) if trial.gestures]
     cycle = learn_cycle(sequences)
-    assert (cycle.core, repetition_noun(StructureModel(cycle))) == (core, noun)
+    assert (cycle.core, repetition_noun(StructureModel(cycle), task)) == (core, noun)
     assert Counter(len(cut_repetitions(cycle, each)) for each in sequences) == counts
 
 

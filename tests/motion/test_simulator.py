@@ -46,7 +46,7 @@ def test_the_cohort_has_two_tasks_three_levels_and_dated_attempts(cohort):
 
 def test_gestures_are_named_and_contiguous_between_an_idle_start_and_end(cohort):
     for trial in cohort[::7]:
-        assert all(gesture_name(g.label) != g.label for g in trial.gestures)
+        assert all(gesture_name(g.label, trial.task) != g.label for g in trial.gestures)
         assert all(a.end_s == b.start_s for a, b in pairwise(trial.gestures))
         assert trial.recording.duration_s > trial.gestures[-1].end_s + 1
         for hand in trial.recording.hands.values():
