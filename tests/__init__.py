@@ -1,3 +1,3 @@
-from engine.threads import use_one_blas_thread
+from engine.runtime import use_one_blas_thread
 
 use_one_blas_thread()

@@ -4,6 +4,7 @@ import click
 
 from engine.cli import analysis, backup, files, results, users
 from engine.cli.common import Group, open_workspace
+from engine.runtime import without_collecting
 
 
 @click.group(cls=Group, invoke_without_command=True)
@@ -24,7 +25,8 @@ def surgeme(context: click.Context) -> None:
 @click.option("--no-browser", is_flag=True, help="Only print the address to open.")
 def serve(host: str, port: int | None, public_url: str | None, no_browser: bool) -> None:
     """Open the dashboard."""
-    from pages.shell.server import run
+    with without_collecting():
+        from pages.shell.server import run
 
     run(open_workspace(create=True), host, port, public_url, open_browser=not no_browser)
 

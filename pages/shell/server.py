@@ -11,7 +11,7 @@ import click
 import waitress
 
 from engine.errors import Refusal
-from engine.threads import keep_the_heap_small
+from engine.runtime import keep_the_heap_small
 from engine.workflows import upkeep
 from engine.workflows.accounts import has_accounts
 from engine.workflows.erasing import finish_erasing

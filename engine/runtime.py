@@ -1,8 +1,11 @@
-"""What threads may cost, in time and in memory."""
+"""Settings of the whole process, which save it time and memory."""
 
 import ctypes
+import gc
 import os
 import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8
 
@@ -23,3 +26,14 @@ def keep_the_heap_small() -> None:
         ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
         ctypes.CDLL(None).mallopt(M_MMAP_THRESHOLD, 2 << 20)
         ctypes.CDLL(None).mallopt(M_TRIM_THRESHOLD, 8 << 20)
+
+
+@contextmanager
+def without_collecting() -> Iterator[None]:
+    """For loading libraries: they make objects that last, which the collector need never visit."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
