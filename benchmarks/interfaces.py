@@ -106,8 +106,12 @@ def pages(workspace: Workspace) -> None:
     with sync_playwright() as playwright:
         browser = launch(playwright)
         with serving(workspace.root, EMPTY) as server, visiting(browser, server) as page:
-            settle(page)
-            trivial = control_ms(page, "turns", list("23456789"))
+            loads = []
+            for _ in range(7):  # it is short, and so noisy; each load has five changes, as below
+                page.reload()
+                settle(page)
+                loads.append(control_ms(page, "turns", list("23456")))
+            trivial = median(loads)
         with serving(workspace.root) as server, visiting(browser, server) as page:
             settle(page)
             time.sleep(5)  # a person's first look, during which the libraries load
