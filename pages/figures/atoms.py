@@ -49,7 +49,7 @@ def channel_atoms(
          "font": {"size": 12}}
         for label, start, end in reference.steps_s
     ]  # fmt: skip
-    return style.figure(
+    return style.numeric_figure(
         traces,
         xaxis=axis(
             f"Time in a typical {noun} (s)", anchor="y3", showgrid=False, range=[0, seconds[-1]]
@@ -60,7 +60,7 @@ def channel_atoms(
         shapes=_bands(reference, "x", "paper"),
         annotations=names,
         legend={"y": 0, "yref": "container", "yanchor": "bottom"},
-        margin={"t": 56},
+        margin={"t": 56, "b": 84},
     )
 
 

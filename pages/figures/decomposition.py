@@ -62,8 +62,8 @@ def decomposition(
     return style.figure(
         traces,
         yaxis=axis(f"Motion ({unit})", domain=[0.5, 1]),
-        yaxis2=axis(f"Atoms ({unit})", domain=[0.24, 0.45], nticks=4),
-        yaxis3=axis(f"Residual ({unit})", domain=[0, 0.18], nticks=3),
+        yaxis2=axis(f"Atoms<br>({unit})", domain=[0.24, 0.45], nticks=4),
+        yaxis3=axis(f"Residual<br>({unit})", domain=[0, 0.18], nticks=3),
         legend={"y": 0, "yref": "container", "yanchor": "bottom", "traceorder": "normal"},
         **_on_trial_clock(times, task, gestures, moments, anchor="y3"),
     )

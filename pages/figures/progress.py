@@ -153,12 +153,16 @@ def path(
 
 
 def _outwards(points: Floats) -> list[str]:
-    """Where to write each point's number, so that those of a tight group do not pile up."""
+    """Each point's number goes on the side away from its nearest neighbour."""
     around = [
         *("middle right", "top right", "top center", "top left"),
         *("middle left", "bottom left", "bottom center", "bottom right"),
     ]
-    x, y = (points - np.median(points, axis=0)).T
+    if len(points) < 2:
+        return ["top center"]
+    apart = points[:, None] - points
+    distances = np.linalg.norm(apart, axis=2) + np.diag(np.full(len(points), np.inf))
+    x, y = apart[np.arange(len(points)), distances.argmin(axis=1)].T
     return [around[round(turn) % 8] for turn in np.arctan2(y, x) * 4 / np.pi]
 
 
