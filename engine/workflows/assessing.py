@@ -15,8 +15,10 @@ from engine.store.workspace import Workspace
 from engine.workflows.catalogue import TrialInfo, list_trials, trial_info
 from engine.workflows.models import Learned, load_model, recorded_with, require_device
 
-# A page waits for a few trials that the background job has not reached. Of many it shows a part.
-FEW_TRIALS, PATIENCE_S, PATIENCE_FOR_A_FIRST_S = 50, 4.0, 0.1
+# A page waits for a small cohort, or for a few trials that the background job has not reached.
+# Otherwise it shows a part.
+SMALL_COHORT, FEW_TRIALS = 50, 3
+PATIENCE_S, PATIENCE_FOR_A_FIRST_S = 4.0, 0.1
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,8 @@ def load_cohort(
     if patience_s is None:
         missing = sum(_current(known, trial) is None for trial in trials)
         for_many = 0 if missing < len(trials) else PATIENCE_FOR_A_FIRST_S
-        patience_s = PATIENCE_S if missing <= FEW_TRIALS else for_many
+        is_worth_waiting = len(trials) <= SMALL_COHORT or missing <= FEW_TRIALS
+        patience_s = PATIENCE_S if is_worth_waiting else for_many
     deadline = time.monotonic() + patience_s
     for trial in trials:
         try:
@@ -127,8 +130,17 @@ def _assessment(
     workspace: Workspace, learned: Learned, trial: TrialInfo, known: Known | None = None
 ) -> Assessment:
     known = _recall_stored(workspace, learned, [trial]) if known is None else known
-    if found := _current(known, trial):
-        return found
+    # One at a time, so that pages and the job share the work and do not each repeat it.
+    return _current(known, trial) or workspace.memory.recall(
+        ("assessing", learned.record.task),
+        (learned.record.id, trial.id, trial.stamp),
+        lambda: _current(known, trial) or _assess_and_store(workspace, learned, trial, known),
+    )
+
+
+def _assess_and_store(
+    workspace: Workspace, learned: Learned, trial: TrialInfo, known: Known
+) -> Assessment:
     assessment = assess(learned.model, trial.analysed)
     known[trial.id] = trial.stamp, assessment
     model_id, packed = learned.record.id, pack(assessment)

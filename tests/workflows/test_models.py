@@ -1,4 +1,6 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import Mock
 
 import pytest
 from sqlalchemy import select, update
@@ -181,6 +183,23 @@ def test_a_refusal_is_one_sentence_on_standard_error(workspace, words):
     assert (result.exit_code, result.stdout) == (1, "")
     assert "“Nothing”" in result.stderr
     assert result.stderr.count("\n") == 1
+
+
+def test_pages_that_ask_together_assess_each_trial_once(demo_workspace, monkeypatch):
+    learning.learn(demo_workspace, TASK)
+    counting = Mock(wraps=assessing.assess)
+    monkeypatch.setattr(assessing, "assess", counting)
+    with ThreadPoolExecutor(3) as pages:
+        list(pages.map(lambda _: assessing.load_cohort(demo_workspace, TASK, 60), range(3)))
+    assert counting.call_count == len(list_trials(demo_workspace, TASK))
+
+
+def test_a_page_does_not_wait_for_the_rest_of_a_large_cohort(demo_workspace, monkeypatch):
+    learning.learn(demo_workspace, TASK)
+    first, *rest = list_trials(demo_workspace, TASK)
+    assessing.assess_trial(demo_workspace, first.id)
+    monkeypatch.setattr(assessing, "SMALL_COHORT", len(rest))
+    assert assessing.load_cohort(demo_workspace, TASK).waiting == len(rest)
 
 
 def test_a_trial_without_a_task_is_told_to_get_one(workspace):
