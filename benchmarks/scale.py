@@ -17,10 +17,12 @@ from urllib.request import HTTPCookieProcessor, Request, build_opener
 
 import numpy as np
 from playwright.sync_api import sync_playwright
+from sqlalchemy import delete
 
 from benchmarks.browsing import opening_ms
 from benchmarks.tables import print_header, print_row
 from engine.motion.simulator import simulate_cohort
+from engine.store.tables import SkillModelRow
 from engine.store.workspace import Workspace
 from engine.workflows import assessing, deleting, demo, skill
 from engine.workflows.catalogue import list_tasks, list_trials
@@ -124,6 +126,21 @@ def browse_during_learning(workspace: Workspace) -> list[str]:
     return [str(len(waits)), f"{failures.sum():.0f}", *quantiles, f"{memory:.0f}"]
 
 
+def validate_while_serving(workspace: Workspace) -> list[str]:
+    assessing.assess_all(workspace, TASK)
+    with workspace.write() as session:
+        session.execute(delete(SkillModelRow))
+    started = time.perf_counter()
+    with serving(workspace.root) as server:
+        visitor = Visitor(server)
+        while not skill.is_current(workspace, TASK):
+            for each in PAGES:
+                visitor.open(each.path)
+            time.sleep(READING_S[1])
+        visitor.open("/skill")
+        return [f"{time.perf_counter() - started:.0f}", f"{peak_megabytes(server):.0f}"]
+
+
 def add_one_trial(workspace: Workspace, size: int) -> list[str]:
     newcomer = simulate_cohort(people=size // ATTEMPTS + 1, attempts=ATTEMPTS, tasks=[TASK])[-1]
     started = time.perf_counter()
@@ -164,6 +181,9 @@ def main() -> None:
         )
         for size, workspace in workspaces.items():
             print_row(f"{size:,} trials", *browse_during_learning(workspace))
+        print_header("validating, while pages are opened", "s", "peak MB")
+        for size, workspace in workspaces.items():
+            print_row(f"{size:,} trials", *validate_while_serving(workspace))
 
 
 if __name__ == "__main__":
