@@ -193,7 +193,7 @@ def _bulk_actions() -> Any:
 
 def _columns(can_edit: bool, dated: bool) -> list[dict[str, Any]]:
     columns: dict[str, dict[str, Any]] = {
-        "name": {"headerName": "Trial", "cellRenderer": "TrialLink", "flex": 3, "minWidth": 150},
+        "name": {"headerName": "Trial", "cellRenderer": "TrialLink", "flex": 4.2, "minWidth": 150},
         "task": {"flex": 2.2, "minWidth": 104},
         "trainee": {"flex": 1.6, "minWidth": 90},
         "attempt": {"flex": 0.8, "minWidth": 74},
