@@ -119,9 +119,7 @@ def _jigsaws(table: Table, source: Source) -> Source | None:
     settled = Answers("left", "right", "m", NONE, rate=JIGSAWS_RATE_HZ, device=JIGSAWS)
     # Times that someone added count only if they show another pace, as in a thinned copy.
     if (time := _time_column(source)) and len(steps := np.diff(table.sample_numbers(time))):
-        usual = [1 / JIGSAWS_RATE_HZ, 1000 / JIGSAWS_RATE_HZ]  # seconds or milliseconds
-        if not columns.unit_in([f"time {time}"], columns.DURATIONS):
-            usual.append(1)  # with no unit in its name, it may count rows
+        usual = (1 / JIGSAWS_RATE_HZ, 1000 / JIGSAWS_RATE_HZ)  # seconds or milliseconds
         if not np.isclose(steps.mean(), usual, rtol=0.1).any():
             settled = replace(settled, time=time, rate=None)
     return replace(source, layout=JIGSAWS, tools=tools, settled=settled)

@@ -298,17 +298,16 @@ def test_jigsaws_paths_are_those_of_the_right_hands(real_data, suturing, knot_ty
     assert not expected
 
 
-@pytest.mark.parametrize(
-    ("title", "step", "duration_s"), [("time", 1, 59 / 30), ("time_s", 0.1, 5.9), ("time_s", 1, 0)]
-)
-def test_times_added_to_jigsaws_count_unless_they_may_be_rows(tmp_path, title, step, duration_s):
-    named = {f"c{at}": column for at, column in JIGSAWS_COLUMNS}
-    path = write(tmp_path, "a.csv", table({title: step * np.arange(60), **named}))
-    if duration_s:
-        assert inspect_file(path, Answers())["duration_s"] == pytest.approx(duration_s, abs=0.01)
-    else:
-        with pytest.raises(Refusal, match="1 s apart"):
-            inspect_file(path, Answers())
+def test_whole_numbers_as_a_jigsaws_copys_times_may_be_rows_or_seconds(tmp_path):
+    def timed(title):
+        named = {f"c{at}": column for at, column in JIGSAWS_COLUMNS}
+        return write(tmp_path, "a.csv", table({title: np.arange(60), **named}))
+
+    assert asked(timed("time")) == {"rate"}
+    found = inspect_file(timed("time"), Answers(rate=10))
+    assert found["duration_s"] == pytest.approx(5.9, abs=0.01)
+    with pytest.raises(Refusal, match="1 s apart"):
+        inspect_file(timed("time_s"), Answers())
 
 
 def test_a_lone_jigsaws_file(real_data, tmp_path):
