@@ -47,10 +47,10 @@ class _Allowance:
     size: int
 
 
-def members(paths: Sequence[Path], scratch: Path) -> Generator[Member]:
+def members(paths: Sequence[Path], scratch: Path, uploaded: bool = False) -> Generator[Member]:
     """A folder's files are named from the folder on, and a zip's from the zip on."""
     files: list[tuple[str, Path]] = []
-    for path, name in zip(paths, _names(paths), strict=True):
+    for path, name in zip(paths, _names(paths, uploaded), strict=True):
         if path.is_dir():
             inside = [(file.relative_to(path), file) for file in path.rglob("*")]
             found = [
@@ -75,12 +75,17 @@ def members(paths: Sequence[Path], scratch: Path) -> Generator[Member]:
         done += size
 
 
-def _names(paths: Sequence[Path]) -> list[str]:
+def _names(paths: Sequence[Path], uploaded: bool) -> list[str]:
     """From where the paths part, which tells Ann/run1.csv from Bo/run1.csv."""
     whole = [p.resolve() if p.name in ("", "..") else p.parent.resolve() / p.name for p in paths]
     levels = zip(*(path.parent.parts for path in whole), strict=False)
     shared = len(list(takewhile(lambda folders: len(set(folders)) == 1, levels)))
-    return ["/".join(path.parts[max(shared, 1) :]) for path in whole]
+    # One hand's file keeps its folder, for the other may come later. An upload's folder is ours.
+    keeps = [not uploaded and names.side_of_file(path.name) for path in whole]
+    return [
+        "/".join(path.parts[max(min(shared, len(path.parts) - 2) if keep else shared, 1) :])
+        for path, keep in zip(whole, keeps, strict=True)
+    ]
 
 
 def _open_bytes(path: Path) -> IO[bytes]:

@@ -45,13 +45,14 @@ def import_paths(
     *,
     answers: Answers | None = None,
     simulated: bool = False,
+    uploaded: bool = False,
 ) -> ImportReport:
     """Import what can be read. A bad file is skipped, and one that needs an answer is kept."""
     workspace.require_editor()
     batch = Batch(workspace, answers or Answers(), simulated)
     with refusing_full_disk(workspace.root), ExitStack() as held:
         held.push(batch.welcome_if_stopped)
-        for member, copy, staging in _staged(workspace, paths, held):
+        for member, copy, staging in _staged(workspace, paths, uploaded, held):
             here = _at(progress, READING_SHARE * member.share, names.base_name(member.name))
             here(0, "")
             file = copy if isinstance(copy, File) else None
@@ -77,13 +78,14 @@ def import_named(
 
 
 def _staged(
-    workspace: Workspace, paths: Sequence[Path | str], held: ExitStack
+    workspace: Workspace, paths: Sequence[Path | str], uploaded: bool, held: ExitStack
 ) -> Iterator[tuple[Member, File | Refusal, ExitStack]]:
     """Each file's copy, and what removes it. `held` removes those that are left.
 
     The next files are unzipped, hashed and flushed to disk while the caller reads this one.
     """
-    found = held.enter_context(closing(members(list(map(Path, paths)), workspace.files.scratch)))
+    found = members(list(map(Path, paths)), workspace.files.scratch, uploaded)
+    held.enter_context(closing(found))
     copies = held.enter_context(ExitStack())
     worker = ThreadPoolExecutor(1)
     held.callback(worker.shutdown, cancel_futures=True)

@@ -44,7 +44,7 @@ def import_uploaded(
     from engine.workflows.importing import import_paths
 
     try:
-        report = import_paths(workspace, _arrived(workspace, batch), progress)
+        report = import_paths(workspace, _arrived(workspace, batch), progress, uploaded=True)
     except Cancelled:
         abandon(workspace, batch)
         raise

@@ -451,6 +451,22 @@ def test_files_named_one_by_one_keep_their_folders_apart(workspace, bring):
         assert_is_motion(trial.analysed.recording, seed=seed)
 
 
+def test_hands_that_come_one_at_a_time_join_only_within_their_folder(workspace, bring):
+    for who, side, seed in (("Ann", "left", 0), ("Bo", "right", 1), ("Ann", "right", 0)):
+        bring({f"{who}/run_{side}.csv": plain(sides=[side], seed=seed)})
+    ann, bo = (trial.analysed.recording for trial in list_trials(workspace))
+    assert (set(ann.hands), set(bo.hands)) == ({"left", "right"}, {"right"})
+    assert_is_motion(ann)
+
+
+def test_hands_that_are_uploaded_one_at_a_time_are_joined(workspace, tmp_path):
+    for batch, side in enumerate(("left", "right")):
+        path = write(tmp_path / f"upload-{batch}", f"run_{side}.csv", plain(sides=[side]))
+        import_paths(workspace, [path], uploaded=True)
+    (trial,) = list_trials(workspace)
+    assert set(trial.analysed.recording.hands) == {"left", "right"}
+
+
 @pytest.mark.parametrize("sheet_first", [True, False])
 @pytest.mark.parametrize(
     "rows",
