@@ -122,7 +122,7 @@ def _first_choice(view: View) -> Any:
             f"{_who(rules[rule])}. Learning takes a few seconds."
         ),
         toolbar(
-            learned.learn_button(str(view.task), "Learn the reference", "standard"),
+            learned.first_step(str(view.task), view.trials, "standard"),
             *map(_rule_button, others),
         ),
         details("Choose other trials", _chooser(view, ())),

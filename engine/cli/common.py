@@ -80,13 +80,18 @@ def local_user() -> Viewer:
     return Viewer(getpass.getuser(), "admin")
 
 
+def has_workspace() -> bool:
+    from engine.store.disk import DATABASE_NAME
+
+    return (workspace_folder().expanduser() / DATABASE_NAME).exists()
+
+
 def open_workspace(*, create: bool = False) -> "Workspace":
     """Without `create`, a mistyped folder is refused, and does not become an empty workspace."""
-    from engine.store.disk import DATABASE_NAME
     from engine.store.workspace import Workspace
 
     folder = workspace_folder()
-    if not create and not (folder.expanduser() / DATABASE_NAME).exists():
+    if not (create or has_workspace()):
         raise Refusal(
             f"There is no workspace in {folder}; name its folder with --workspace, "
             "or import trials to begin one."

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from engine.cli.analysis import run_job
-from engine.cli.common import Command, answer, open_workspace, workspace_folder
+from engine.cli.common import Command, answer, has_workspace, open_workspace
 from engine.errors import Refusal
 
 REPORT_TITLES = {
@@ -47,11 +47,9 @@ def mapping_options(command: Callable[..., None]) -> Callable[..., None]:
 def inspect(file: Path, **said: Any) -> None:
     """Say what a recording holds, without importing it."""
     from engine.readers.mapping import Answers
-    from engine.store.disk import DATABASE_NAME
     from engine.workflows.inspecting import inspect_file
 
-    has_workspace = (workspace_folder().expanduser() / DATABASE_NAME).exists()
-    found = inspect_file(file, Answers.of(said), open_workspace() if has_workspace else None)
+    found = inspect_file(file, Answers.of(said), open_workspace() if has_workspace() else None)
     lines = [
         f"{found['layout']}: {found['samples']:,} samples, {found['duration_s']:,.2f} s",
         *(

@@ -80,12 +80,15 @@ def _names(paths: Sequence[Path], uploaded: bool) -> list[str]:
     whole = [p.resolve() if p.name in ("", "..") else p.parent.resolve() / p.name for p in paths]
     levels = zip(*(path.parent.parts for path in whole), strict=False)
     shared = len(list(takewhile(lambda folders: len(set(folders)) == 1, levels)))
-    # One hand's file keeps its folder, for the other may come later. An upload's folder is ours.
-    keeps = [not uploaded and names.side_of_file(path.name) for path in whole]
-    return [
-        "/".join(path.parts[max(min(shared, len(path.parts) - 2) if keep else shared, 1) :])
-        for path, keep in zip(whole, keeps, strict=True)
-    ]
+
+    def name(path: Path) -> str:
+        start = shared
+        # One hand's file keeps its folder, for the other may come later. An upload's is ours.
+        if not uploaded and names.side_of_file(path.name):
+            start = min(shared, len(path.parts) - 2)
+        return "/".join(path.parts[max(start, 1) :])  # never the root or the drive
+
+    return list(map(name, whole))
 
 
 def _open_bytes(path: Path) -> IO[bytes]:

@@ -1,7 +1,6 @@
 """The reference's atoms, over its gestures and its own curves."""
 
 from collections.abc import Callable
-from textwrap import wrap
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from engine.assessment.reference_model import Reference
 from engine.motion.channels import channel_name
 from engine.motion.gestures import gesture_name
 from pages.figures import style
-from pages.figures.style import Figure, axis, faded, plain
+from pages.figures.style import Figure, axis, faded
 
 MOST_CURVES = 40
 OVERVIEW_CURVES = 20
@@ -45,8 +44,7 @@ def channel_atoms(
     ]
     names = [
         {"x": (start + end) / 2, "y": 1, "yref": "paper", "yanchor": "bottom", "showarrow": False,
-         "text": "<br>".join(map(plain, wrap(gesture_name(label, task), 16))),
-         "font": {"size": 12}}
+         "text": style.wrapped(gesture_name(label, task), 16), "font": {"size": 12}}
         for label, start, end in reference.steps_s
     ]  # fmt: skip
     return style.numeric_figure(

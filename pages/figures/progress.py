@@ -1,7 +1,6 @@
 """Learning curves, their CUSUM, the path through code space, and who needs what."""
 
 from collections.abc import Mapping, Sequence
-from textwrap import wrap
 from typing import Any
 
 import numpy as np
@@ -75,7 +74,6 @@ def learning_curve(curve: Curve, links: Sequence[str]) -> Figure:
     every = -(-len(x) // 20)
     attempts = [trial.attempt for trial in curve.trials]
     unit = "" if curve.metric.unit in ("unitless", "count", "r") else f" ({curve.metric.unit})"
-    title = "<br>".join(map(plain, wrap(curve.metric.name + unit, 22)))
     return style.figure(
         traces,
         xaxis=axis(
@@ -86,7 +84,7 @@ def learning_curve(curve: Curve, links: Sequence[str]) -> Figure:
             showgrid=False,
             anchor="y2" if mark else "y",
         ),
-        yaxis=axis(title, domain=[0.32 if mark else 0, 1]),
+        yaxis=axis(style.wrapped(curve.metric.name + unit, 22), domain=[0.32 if mark else 0, 1]),
         yaxis2=axis("Tally<br>(CUSUM)", domain=[0, 0.24], nticks=4, rangemode="tozero"),
     )
 
@@ -203,7 +201,7 @@ def needs(
         "xgap": 3,
         "ygap": 3,
     }
-    wrapped = ["<br>".join(map(plain, wrap(title, 13))) for title in titles]
+    wrapped = [style.wrapped(title, 13) for title in titles]
     return style.figure(
         [trace],
         xaxis={

@@ -1,7 +1,6 @@
 """A trial's tensor codes, what pushed its score, and the evidence from held-out trials."""
 
 from collections.abc import Mapping, Sequence
-from textwrap import wrap
 from typing import Any
 
 import numpy as np
@@ -39,7 +38,7 @@ def pushes(estimate: ScoreEstimate) -> Figure:
         "type": "bar",
         "orientation": "h",
         "x": [push.points for push in shown],
-        "y": ["<br>".join(wrap(FEATURES[push.feature].name, 26)) for push in shown],
+        "y": [style.wrapped(FEATURES[push.feature].name, 26) for push in shown],
         "marker": {
             "color": [style.GREEN if push.points > 0 else style.VERMILION for push in shown]
         },

@@ -6,6 +6,7 @@ recolours the text.
 """
 
 import html
+from textwrap import wrap
 from typing import Any
 
 Figure = dict[str, Any]
@@ -95,6 +96,11 @@ def axis(title: str, **properties: Any) -> dict[str, Any]:
 def plain(text: str) -> str:
     """Users' text for a label or hover. Plotly would follow its tags and fill in its `%{...}`."""
     return html.escape(text, quote=False).replace("%", "&#37;")
+
+
+def wrapped(text: str, width: int) -> str:
+    """`plain`, on lines of about `width` letters."""
+    return "<br>".join(map(plain, wrap(text, width)))
 
 
 def series_colour(index: int) -> str:
