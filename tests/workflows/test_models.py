@@ -95,6 +95,8 @@ def test_the_command_keeps_a_mentors_choice_until_told_to_drop_it(demo_workspace
 
 def test_experts_taken_for_want_of_scores_give_way_when_scores_arrive(demo_workspace):
     workspace = demo_workspace
+    learning.learn(workspace, TASK, rule="experts")
+    assert models.same_choice(workspace, TASK) == {"rule": "experts"}
     with workspace.read() as session:
         ratings = list(session.scalars(select(RatingRow.id)))
     deleting.move_to_bin(workspace, "rating", ratings)
