@@ -17,6 +17,9 @@ from engine.workflows.spreadsheets import write_workbook
 EPOCH_S = 1_700_000_000
 AXES, PARTS = "xyz", "xyzw"
 
+ARMS = {"left": "PSM2", "right": "PSM1"}
+ROSTER = "trial,trainee,task,level,date,GEARS\none,Ann Lee,Pegs,E,2024-03-14,25\n"
+
 
 def motion(side, t, seed=0):
     """Position in mm, rotation and gripper. The hands move at different paces."""
