@@ -1,6 +1,7 @@
 """The reference's atoms, over its gestures and its own curves."""
 
 from collections.abc import Callable
+from textwrap import wrap
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ OVERVIEW_CURVES = 20
 OVERVIEW_STRIDE = 4
 OVERVIEW_COLUMNS = 3
 BAND = "rgba(128, 140, 155, 0.09)"
+LETTERS_ACROSS = 90  # about how many fit along the time axis
 
 
 def channel_atoms(
@@ -44,8 +46,9 @@ def channel_atoms(
     ]
     names = [
         {"x": (start + end) / 2, "y": 1, "yref": "paper", "yanchor": "bottom", "showarrow": False,
-         "text": style.wrapped(gesture_name(label, task), 16), "font": {"size": 12}}
+         "text": text, "hovertext": style.plain(gesture_name(label, task)), "font": {"size": 12}}
         for label, start, end in reference.steps_s
+        if (text := fitting_name(label, task, (end - start) / seconds[-1], 4))
     ]  # fmt: skip
     return style.numeric_figure(
         traces,
@@ -58,8 +61,18 @@ def channel_atoms(
         shapes=_bands(reference, "x", "paper"),
         annotations=names,
         legend={"y": 0, "yref": "container", "yanchor": "bottom"},
-        margin={"t": 56, "b": 84},
+        margin={"t": 72, "b": 84},
     )
+
+
+def fitting_name(label: str, task: str, share: float, most_lines: int) -> str:
+    """A step's name if it fits in its share of the time axis, else its label, else nothing."""
+    room = max(round(share * LETTERS_ACROSS), 1)
+    for text in (gesture_name(label, task), label):
+        lines = wrap(text, room, break_long_words=False)
+        if len(lines) <= most_lines and all(len(line) <= room for line in lines):
+            return "<br>".join(map(style.plain, lines))
+    return ""
 
 
 def all_channels(reference: Reference, link: Callable[[str], str]) -> Figure:

@@ -1,20 +1,16 @@
 """One repetition on the trial's own clock: its curve taken apart, and its pace."""
 
 from collections.abc import Sequence
-from textwrap import wrap
 from typing import Any
 
 import numpy as np
 
 from engine.arrays import Floats
 from engine.assessment.coding_result import Decomposition, Timing
-from engine.motion.gestures import gesture_name
 from engine.motion.trial import Gesture, Span
 from pages.figures import style
-from pages.figures.atoms import BAND, rounded
-from pages.figures.style import Figure, axis, faded, plain
-
-LETTERS_ACROSS = 90  # about how many fit along the time axis
+from pages.figures.atoms import BAND, fitting_name, rounded
+from pages.figures.style import Figure, axis, faded
 
 
 def decomposition(
@@ -110,7 +106,7 @@ def _on_trial_clock(
         {"x": (step.start_s + step.end_s) / 2, "y": 1, "yref": "paper", "yanchor": "bottom",
          "showarrow": False, "text": text, "font": {"size": 12}}
         for step in steps
-        if (text := _fitting_name(step, task, (step.end_s - step.start_s) / (end - start)))
+        if (text := fitting_name(step.label, task, (step.end_s - step.start_s) / (end - start), 2))
     ]  # fmt: skip
     return {
         "meta": {"trial_clock": True},
@@ -123,13 +119,3 @@ def _on_trial_clock(
         "annotations": names,
         "margin": {"t": 44},
     }  # fmt: skip
-
-
-def _fitting_name(step: Gesture, task: str, share: float) -> str:
-    """The step's name on two lines if there is room, else its label, else nothing."""
-    room = max(round(share * LETTERS_ACROSS), 1)
-    for text in (gesture_name(step.label, task), step.label):
-        lines = wrap(text, room, break_long_words=False)
-        if len(lines) <= 2 and all(len(line) <= room for line in lines):
-            return "<br>".join(map(plain, lines))
-    return ""
