@@ -52,7 +52,7 @@ def register(app: Dash) -> None:
         if states == seen:
             # Only the moving parts, so that a button is not replaced under a click.
             for job in jobs:
-                if job.busy:
+                if job.state == "running":
                     set_props(f"job-share-{job.id}", {"value": 100 * job.share})
                     set_props(f"job-message-{job.id}", {"children": job.message})
             return no_update, no_update, no_update, no_update
@@ -90,8 +90,18 @@ def _interval(jobs: list[Job]) -> int:
 
 def _rows(jobs: list[Job]) -> list[Any]:
     stopped = ("failed", "interrupted")
-    shown = [job for job in jobs if job.busy or (job.state in stopped and not job.dismissed)]
-    return [_running(job) if job.busy else _stopped(job) for job in reversed(shown)]
+    # The bar scrolls when it is full, so what needs an answer comes first, then the newest.
+    return [
+        *(_stopped(job) for job in jobs if job.state in stopped and not job.dismissed),
+        *(_running(job) for job in jobs if job.state == "running"),
+        *(_waiting(job) for job in reversed(jobs) if job.state == "queued"),
+    ]
+
+
+def _waiting(job: Job) -> Any:
+    title = html.Span(f"Next: {job.title}", className="quiet")
+    line = html.Div([title, _button(job, "Cancel")], className="job-line")
+    return html.Div(line, className="job job-waiting")
 
 
 def _running(job: Job) -> Any:

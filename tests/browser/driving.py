@@ -97,7 +97,7 @@ def choose(page, label, option):
 
 
 def wait_for_jobs(page, timeout_ms=240_000):
-    expect(page.locator(".job-running")).to_have_count(0, timeout=timeout_ms)
+    expect(page.locator(".job-running, .job-waiting")).to_have_count(0, timeout=timeout_ms)
     expect(page.locator(".job-stopped")).to_have_count(0)
     settle(page)
 
