@@ -45,11 +45,10 @@ def channel_atoms(
         for j, trace in enumerate(_atoms(reference, channel, 1))
     ]
     names = [
-        {"x": (start + end) / 2, "y": 1, "yref": "paper", "yanchor": "bottom", "showarrow": False,
-         "text": text, "hovertext": style.plain(gesture_name(label, task)), "font": {"size": 12}}
+        name | {"hovertext": style.plain(gesture_name(label, task))}
         for label, start, end in reference.steps_s
-        if (text := fitting_name(label, task, (end - start) / seconds[-1], 4))
-    ]  # fmt: skip
+        if (name := step_name(label, task, start, end, axis_s=seconds[-1], most_lines=4))
+    ]
     return style.numeric_figure(
         traces,
         xaxis=axis(
@@ -65,14 +64,20 @@ def channel_atoms(
     )
 
 
-def fitting_name(label: str, task: str, share: float, most_lines: int) -> str:
-    """A step's name if it fits in its share of the time axis, else its label, else nothing."""
-    room = max(round(share * LETTERS_ACROSS), 1)
+def step_name(
+    label: str, task: str, start_s: float, end_s: float, *, axis_s: float, most_lines: int
+) -> dict[str, Any] | None:
+    """An annotation above a step: its name if that fits, else its label, else nothing."""
+    room = max(round((end_s - start_s) / axis_s * LETTERS_ACROSS), 1)
     for text in (gesture_name(label, task), label):
         lines = wrap(text, room, break_long_words=False)
         if len(lines) <= most_lines and all(len(line) <= room for line in lines):
-            return "<br>".join(map(style.plain, lines))
-    return ""
+            return {
+                "x": (start_s + end_s) / 2, "y": 1, "yref": "paper", "yanchor": "bottom",
+                "showarrow": False, "text": "<br>".join(map(style.plain, lines)),
+                "font": {"size": 12},
+            }  # fmt: skip
+    return None
 
 
 def all_channels(reference: Reference, link: Callable[[str], str]) -> Figure:

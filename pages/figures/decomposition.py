@@ -9,7 +9,7 @@ from engine.arrays import Floats
 from engine.assessment.coding_result import Decomposition, Timing
 from engine.motion.trial import Gesture, Span
 from pages.figures import style
-from pages.figures.atoms import BAND, fitting_name, rounded
+from pages.figures.atoms import BAND, rounded, step_name
 from pages.figures.style import Figure, axis, faded
 
 
@@ -103,11 +103,9 @@ def _on_trial_clock(
     bands: list[tuple[Span, str, float]] = [(step, BAND, 0.0) for step in steps[::2]]
     bands += [(moment, style.ORANGE, 0.988) for moment in moments]
     names = [
-        {"x": (step.start_s + step.end_s) / 2, "y": 1, "yref": "paper", "yanchor": "bottom",
-         "showarrow": False, "text": text, "font": {"size": 12}}
+        step_name(step.label, task, step.start_s, step.end_s, axis_s=end - start, most_lines=2)
         for step in steps
-        if (text := fitting_name(step.label, task, (step.end_s - step.start_s) / (end - start), 2))
-    ]  # fmt: skip
+    ]
     return {
         "meta": {"trial_clock": True},
         "xaxis": axis("Time in the trial (s)", anchor=anchor, showgrid=False, range=[start, end]),
@@ -116,6 +114,6 @@ def _on_trial_clock(
              "y1": 1, "fillcolor": colour, "line": {"width": 0}, "layer": "below"}
             for span, colour, foot in bands
         ],
-        "annotations": names,
+        "annotations": [name for name in names if name],
         "margin": {"t": 44},
     }  # fmt: skip
