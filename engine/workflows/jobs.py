@@ -81,7 +81,7 @@ class Closing(Exception):
 class _Live:
     kind: str = ""
     share: float = 0.0
-    message: str = "Waiting for its turn"
+    message: str = ""
     cancelled: threading.Event = field(default_factory=threading.Event)
 
 
