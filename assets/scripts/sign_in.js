@@ -21,6 +21,10 @@
   for (const kind of ["pointerdown", "keydown", "wheel"]) {
     addEventListener(kind, () => (active = true), { capture: true, passive: true });
   }
+  // A poll would be refused between signing out and the page's leaving.
+  addEventListener("submit", ({ target }) => {
+    if (target.matches("[action='/sign-out']")) dash_clientside.set_props("job-clock", { disabled: true });
+  });
   setInterval(ask, ASK_EVERY_MS);
   document.addEventListener("visibilitychange", () => document.hidden || ask());
 })();

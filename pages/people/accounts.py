@@ -173,7 +173,11 @@ def register(app: Dash) -> None:
         State("people-first-name", "value"),
         State("people-first-password", "value"),
         State("people-first-again", "value"),
-        running=[(Output("people-first", "loading"), True, False)],
+        running=[
+            (Output("people-first", "loading"), True, False),
+            # A poll would be refused once the account exists, until its cookie has arrived.
+            (Output("job-clock", "disabled"), True, False),
+        ],
     )
     def create_first(clicks: int, submits: int, name: str, password: str, again: str) -> Any:
         def create() -> str:

@@ -72,7 +72,7 @@ def visiting(browser, server, **options):
     try:
         page.goto(server.entrance)
         yield page
-        assert faults == []
+        assert faults == [], faults
     finally:
         context.close()
 

@@ -11,12 +11,19 @@ NAME = "<i>Trainee</i> One"
 
 
 def check_accessibility(page):
+    # Notices fade by their own clock, and text in mid-fade has little contrast.
+    page.add_style_tag(content="* { transition: none !important }")
     found = Axe().run(page).response["violations"]
     assert [one for one in found if one["impact"] in ("serious", "critical")] == []
 
 
 def press(page, name):
     page.get_by_role("button", name=name, exact=True).click()
+
+
+def poll_often(page):
+    """So that a poll falls between a change of sign-in and the browser's learning of it."""
+    page.evaluate("dash_clientside.set_props('job-clock', {interval: 100})")
 
 
 def sign_in(page, name):
@@ -36,6 +43,7 @@ def test_from_a_laptop_to_a_department(browser, workspace):
         press(page, "Create the admin account")
         expect(page.get_by_text("The two passwords differ")).to_be_visible()
         page.get_by_label("Password again").fill(PASSWORD)
+        poll_often(page)
         press(page, "Create the admin account")
 
         press(page, "Add an account")
